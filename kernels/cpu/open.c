@@ -1,0 +1,45 @@
+/* kernels/cpu/open.c - picks the widest SIMD level that this processor runs, or the one that is named. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/ops.h"
+
+extern const meros_ops meros_cpu_ops_generic, meros_cpu_ops_avx2, meros_cpu_ops_avx512, meros_cpu_ops_avx512bf16;
+
+meros_status meros_cpu_open(meros_device **out, const char *variant, int threads, meros_error *err)
+{
+#ifdef __x86_64__
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+    const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                        __builtin_cpu_supports("avx512vl");
+    const bool bf16 = avx512 && __builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vnni");
+#endif
+    const struct {
+        const char *name;
+        const meros_ops *ops;
+        bool runs;
+    } levels[] = {
+#ifdef __x86_64__
+        {"avx512bf16", &meros_cpu_ops_avx512bf16, bf16},
+        {"avx512", &meros_cpu_ops_avx512, avx512},
+        {"avx2", &meros_cpu_ops_avx2, avx2},
+#endif
+        {"generic", &meros_cpu_ops_generic, true},
+    };
+    *out = NULL;
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        if (!levels[i].runs || (*variant && strcmp(variant, levels[i].name) != 0)) continue;
+        meros_device *device = malloc(sizeof *device);
+        if (!device) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+        *device = (meros_device){.ops = levels[i].ops,
+                                 .is_host = true,
+                                 .threads = threads,
+                                 .narrow_size = sizeof(float),
+                                 .batch_bytes = (size_t)512 << 20};
+        snprintf(device->name, sizeof device->name, "cpu (%s)", levels[i].name);
+        *out = device;
+        return MEROS_OK;
+    }
+    return meros_fail(err, MEROS_E_DEVICE, "this processor has no SIMD level '%s'", variant);
+}

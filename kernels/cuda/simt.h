@@ -1,0 +1,182 @@
+/* kernels/cuda/simt.h - every intrinsic that the kernels use, and the launch.
+ *
+ * The kernels touch the hardware through this header alone, so that tests/emulator/simt_twin.h can stand in
+ * for it. Warp functions need all 32 lanes. Grids and blocks have one dimension. Beyond these, kernels may use
+ * CUDA's vector types, math functions, atomics and bit casts, as far as the twin has them. */
+#ifndef MEROS_SIMT_H
+#define MEROS_SIMT_H
+#include "kernels/cuda/gpu.h"
+
+enum { WARP = 32 };
+
+#ifndef __CUDACC__
+#include "tests/emulator/simt_twin.h"
+#else
+#include <cuda_fp16.h>
+
+#define DEVICE static __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+
+/* Enqueues a kernel, unless the device has failed or there are no blocks. */
+template <typename... Parameters, typename... Arguments>
+static void launch(meros_device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks, int threads,
+                   size_t shared_bytes, Arguments... arguments)
+{
+    if (meros_device_failed(device) || blocks == 0) return;
+    const meros_gpu *gpu = meros_gpu_of(device);
+    cudaError_t result = cudaSetDevice(gpu->ordinal);
+    /* The limit belongs to the kernel, not to the stream, so every thread asks for the same one. */
+    if (result == cudaSuccess && shared_bytes > 32 * 1024) {
+        cudaFuncAttributes attributes;
+        result = cudaFuncGetAttributes(&attributes, kernel);
+        if (result == cudaSuccess)
+            result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                          (int)(gpu->shared_bytes - attributes.sharedSizeBytes));
+    }
+    if (result == cudaSuccess) {
+        kernel<<<(unsigned)blocks, threads, shared_bytes, (cudaStream_t)gpu->stream>>>(arguments...);
+        result = cudaGetLastError();
+    }
+    if (result != cudaSuccess)
+        meros_fail(&device->error, MEROS_E_DEVICE, "%s: %s: %s", device->name, name, cudaGetErrorString(result));
+}
+
+/* The launch's shared_bytes, aligned to 128. */
+DEVICE char *dynamic_shared(void)
+{
+    extern __shared__ __align__(128) char shared_memory[];
+    return shared_memory;
+}
+
+DEVICE void block_sync(void)
+{
+    __syncthreads();
+}
+
+DEVICE void warp_sync(void)
+{
+    __syncwarp();
+}
+
+template <typename T> DEVICE T shuffle(T value, int lane)
+{
+    return __shfl_sync(~0U, value, lane);
+}
+
+template <typename T> DEVICE T shuffle_xor(T value, int mask)
+{
+    return __shfl_xor_sync(~0U, value, mask);
+}
+
+/* The first `distance` lanes keep their own value. */
+template <typename T> DEVICE T shuffle_up(T value, int distance)
+{
+    return __shfl_up_sync(~0U, value, distance);
+}
+
+DEVICE uint32_t ballot(bool vote)
+{
+    return __ballot_sync(~0U, vote);
+}
+
+/* One special-function instruction each. tanh is good to 11 bits, the others to 22. */
+#define APPROXIMATION(name, instruction)                                                                               \
+    DEVICE float name(float x)                                                                                         \
+    {                                                                                                                  \
+        asm(instruction " %0, %0;" : "+f"(x));                                                                         \
+        return x;                                                                                                      \
+    }
+APPROXIMATION(fast_tanh, "tanh.approx.f32")
+APPROXIMATION(fast_exp2, "ex2.approx.ftz.f32")
+APPROXIMATION(fast_rsqrt, "rsqrt.approx.ftz.f32")
+APPROXIMATION(fast_reciprocal, "rcp.approx.ftz.f32")
+#undef APPROXIMATION
+
+/* Two 16-bit floats in a word, rounded to nearest. */
+DEVICE uint32_t pack_f16(float low, float high)
+{
+    uint32_t pair;
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+
+DEVICE uint32_t pack_bf16(float low, float high)
+{
+    uint32_t pair;
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+
+DEVICE float2 unpack_f16(uint32_t pair)
+{
+    return __half22float2(*(const __half2 *)&pair);
+}
+
+DEVICE uint32_t shared_address(const void *pointer)
+{
+    return (uint32_t)__cvta_generic_to_shared(pointer);
+}
+
+/* Starts a copy of 16 aligned bytes from global to shared memory. */
+DEVICE void copy_async(void *shared, const void *global)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)), "l"(global) : "memory");
+}
+
+/* Closes a group of this thread's copies. */
+DEVICE void copy_commit(void)
+{
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+/* Waits for all but this thread's latest PENDING groups. Other threads see them after a barrier. */
+template <int PENDING> DEVICE void copy_wait(void)
+{
+    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+}
+
+/* Four 8 x 8 matrices of 16-bit elements. Lane l points at the 16 bytes of row l % 8 of matrix l / 8, and
+ * receives elements 2 (l % 4) and 2 (l % 4) + 1 of row l / 4 of each. */
+DEVICE void load_matrices(uint32_t *four, const void *row)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(four[0]), "=r"(four[1]), "=r"(four[2]), "=r"(four[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+DEVICE void load_matrices_transposed(uint32_t *four, const void *row)
+{
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(four[0]), "=r"(four[1]), "=r"(four[2]), "=r"(four[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+/* d[16 x 8] += a[16 x K] b[K x 8], where K is 8 words: 16 halves or 32 bytes. With g = lane / 4, t = lane % 4:
+ *   a[0..3] are words t, t, t + 4, t + 4 of rows g, g + 8, g, g + 8;  b[0..1] are words t, t + 4 of column g;
+ *   d[0..3] are columns 2t, 2t + 1 of row g, then of row g + 8. */
+#define MMA(name, type, constraint, shape)                                                                             \
+    DEVICE void name(type *d, const uint32_t *a, const uint32_t *b)                                                    \
+    {                                                                                                                  \
+        asm volatile("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"      \
+                     : constraint(d[0]), constraint(d[1]), constraint(d[2]), constraint(d[3])                          \
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));                              \
+    }
+MMA(mma_f16, float, "+f", "m16n8k16.row.col.f32.f16.f16.f32")
+MMA(mma_bf16, float, "+f", "m16n8k16.row.col.f32.bf16.bf16.f32")
+MMA(mma_s8, int32_t, "+r", "m16n8k32.row.col.s32.s8.s8.s32")
+#undef MMA
+
+#endif
+
+/* The same value in every lane. */
+DEVICE float warp_sum(float value)
+{
+    UNROLL
+    for (int mask = WARP / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
+    return value;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* kernels/ops.h - a device, and the table of operators that each back end fills.
+ *
+ * A device is one ordered stream of work, driven by one thread at a time. Operators may return before
+ * their work is done; `download` and `finish` wait. The first failure is kept in the device, later
+ * operators do nothing, and `finish` reports it: so callers check once, before they trust a result.
+ * Pointers are to device memory unless they are marked "host". */
+#ifndef MEROS_OPS_H
+#define MEROS_OPS_H
+#include <stdbool.h>
+
+#include "meros.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct meros_device meros_device;
+typedef struct meros_network_ops meros_network_ops; /* kernels/network_ops.h */
+typedef struct meros_scan_ops meros_scan_ops;       /* kernels/scan_ops.h */
+
+typedef struct {
+    int32_t query, target;
+} meros_pair;
+
+/* All on the host. */
+typedef struct {
+    meros_batch queries, targets;
+    int64_t count;
+    const meros_pair *pairs;
+    bool fast;                /* TM-align's -fast */
+    meros_alignment *results; /* [count] */
+    /* Both NULL, or: partner[partner_offset[p] + i] receives the target residue aligned with residue i
+     * of pair p's query, or -1. */
+    const int64_t *partner_offset;
+    int32_t *partner;
+} meros_align_job;
+
+typedef struct {
+    void (*close)(meros_device *device);
+    /* Aligned to 64 bytes, not cleared. NULL once the device has failed. */
+    void *(*allocate)(meros_device *device, size_t bytes);
+    /* Takes effect after the work already enqueued. Accepts NULL, and works after a failure. */
+    void (*release)(meros_device *device, void *memory);
+    /* The host's copy may be changed as soon as this returns. */
+    void (*upload)(meros_device *device, void *to, const void *host, size_t bytes);
+    void (*download)(meros_device *device, void *host, const void *from, size_t bytes);
+    void (*wait)(meros_device *device);
+    /* Bytes that `allocate` could still give. */
+    size_t (*available)(meros_device *device);
+    /* Names the work up to the matching end_range, for a profiler. */
+    void (*begin_range)(const char *name);
+    void (*end_range)(void);
+
+    const meros_network_ops *network;
+    const meros_scan_ops *scan;
+    /* TM-align on every pair. Returns when the results are there. */
+    void (*align)(meros_device *device, const meros_align_job *job);
+} meros_ops;
+
+struct meros_device {
+    const meros_ops *ops;
+    char name[128];     /* for people: "NVIDIA H100", "cpu (avx2)" */
+    bool is_host;       /* device pointers are host pointers */
+    int threads;        /* host threads that its work may use, at least 1 */
+    size_t narrow_size; /* bytes in a MEROS_NARROW element */
+    size_t batch_bytes; /* working memory that one batch should stay within */
+    meros_error error;  /* the first failure since the last finish */
+};
+
+/* What a back end exports; a loadable one names it meros_backend_open. `variant` is the text after
+ * the colon in "cuda:1" or "cpu:avx2", or "". */
+typedef meros_status meros_backend_opener(meros_device **out, const char *variant, int threads, meros_error *err);
+meros_backend_opener meros_cpu_open;
+
+static inline bool meros_device_failed(const meros_device *device)
+{
+    return device->error.status != MEROS_OK;
+}
+
+/* Waits for the device, then reports and clears its first failure. */
+static inline meros_status meros_device_finish(meros_device *device, meros_error *err)
+{
+    device->ops->wait(device);
+    const meros_status status = device->error.status;
+    if (status != MEROS_OK) *err = device->error;
+    device->error.status = MEROS_OK;
+    return status;
+}
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,6 @@
+file(GLOB benchmarks CONFIGURE_DEPENDS bench_*.c)
+foreach(file ${benchmarks})
+  cmake_path(GET file STEM program)
+  add_executable(${program} ${file})
+  target_link_libraries(${program} meros_host)
+endforeach()
