@@ -1,0 +1,147 @@
+/* tests/emulator/simt_twin.h - kernels/cuda/simt.h for the host compiler; each function is described there. */
+#ifndef MEROS_SIMT_TWIN_H
+#define MEROS_SIMT_TWIN_H
+#include "tests/emulator/cuda_language.h"
+#include "tests/emulator/tensor_cores.h"
+
+#define DEVICE static inline
+#define UNROLL
+#define NO_UNROLL
+
+template <typename... Parameters, typename... Arguments>
+static void launch(meros_device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks, int threads,
+                   size_t shared_bytes, Arguments... arguments)
+{
+    if (meros_device_failed(device) || blocks == 0) return;
+    if (blocks < 0 || blocks > INT32_MAX || shared_bytes > meros_gpu_of(device)->shared_bytes)
+        meros_fail(&device->error, MEROS_E_DEVICE, "emulated: %s: no card takes this launch", name);
+    else
+        emulator::run_grid(name, blocks, threads, shared_bytes, [&] { kernel(arguments...); });
+}
+
+DEVICE char *dynamic_shared(void)
+{
+    return emulator::shared_memory();
+}
+
+DEVICE void block_sync(void)
+{
+    emulator::meet_block();
+}
+
+DEVICE void warp_sync(void)
+{
+    emulator::meet_warp([](void *const *) {}, nullptr);
+}
+
+template <typename T> DEVICE T shuffle(T value, int lane)
+{
+    struct Exchange {
+        T given, taken;
+        int from;
+    } mine = {value, value, lane & (WARP - 1)};
+    emulator::meet_warp(
+        [](void *const *operands) {
+            Exchange *const *lanes = (Exchange *const *)operands;
+            for (int i = 0; i < WARP; i++) lanes[i]->taken = lanes[lanes[i]->from]->given;
+        },
+        &mine);
+    return mine.taken;
+}
+
+template <typename T> DEVICE T shuffle_xor(T value, int mask)
+{
+    return shuffle(value, threadIdx.x ^ mask);
+}
+
+template <typename T> DEVICE T shuffle_up(T value, int distance)
+{
+    const int lane = threadIdx.x % WARP;
+    return shuffle(value, lane < distance ? lane : lane - distance);
+}
+
+DEVICE uint32_t ballot(bool vote)
+{
+    uint32_t mine = (uint32_t)vote << threadIdx.x % WARP;
+    emulator::meet_warp(
+        [](void *const *operands) {
+            uint32_t all = 0;
+            for (int i = 0; i < WARP; i++) all |= *(uint32_t *)operands[i];
+            for (int i = 0; i < WARP; i++) *(uint32_t *)operands[i] = all;
+        },
+        &mine);
+    return mine;
+}
+
+DEVICE float fast_tanh(float x)
+{
+    return tanhf(x);
+}
+
+DEVICE float fast_exp2(float x)
+{
+    return exp2f(x);
+}
+
+DEVICE float fast_rsqrt(float x)
+{
+    return rsqrtf(x);
+}
+
+DEVICE float fast_reciprocal(float x)
+{
+    return 1 / x;
+}
+
+DEVICE uint32_t pack_f16(float low, float high)
+{
+    return emulator::to_f16(low) | (uint32_t)emulator::to_f16(high) << 16;
+}
+
+DEVICE uint32_t pack_bf16(float low, float high)
+{
+    return emulator::to_bf16(low) | (uint32_t)emulator::to_bf16(high) << 16;
+}
+
+DEVICE float2 unpack_f16(uint32_t pair)
+{
+    return {emulator::from_f16(pair), emulator::from_f16(pair >> 16)};
+}
+
+DEVICE void copy_async(void *shared, const void *global)
+{
+    emulator::start_copy(shared, global);
+}
+
+DEVICE void copy_commit(void)
+{
+    emulator::commit_copies();
+}
+
+template <int PENDING> DEVICE void copy_wait(void)
+{
+    emulator::await_copies(PENDING);
+}
+
+#define MATRIX_LOAD(name)                                                                                              \
+    DEVICE void name(uint32_t *four, const void *row)                                                                  \
+    {                                                                                                                  \
+        emulator::MatrixLoad mine = {four, row};                                                                       \
+        emulator::meet_warp(emulator::name, &mine);                                                                    \
+    }
+MATRIX_LOAD(load_matrices)
+MATRIX_LOAD(load_matrices_transposed)
+#undef MATRIX_LOAD
+
+#define MMA(name, type)                                                                                                \
+    DEVICE void name(type *d, const uint32_t *a, const uint32_t *b)                                                    \
+    {                                                                                                                  \
+        emulator::Product mine = {d, a, b};                                                                            \
+        emulator::meet_warp(emulator::name, &mine);                                                                    \
+    }
+MMA(mma_f16, float)
+MMA(mma_bf16, float)
+MMA(mma_s8, int32_t)
+#undef MMA
+
+#endif
