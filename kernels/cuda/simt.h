@@ -75,7 +75,7 @@ template <typename T> DEVICE T shuffle_up(T value, int distance)
     return __shfl_up_sync(~0U, value, distance);
 }
 
-DEVICE uint32_t ballot(bool vote)
+DEVICE uint32_t warp_ballot(bool vote)
 {
     return __ballot_sync(~0U, vote);
 }

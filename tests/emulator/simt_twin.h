@@ -60,7 +60,7 @@ template <typename T> DEVICE T shuffle_up(T value, int distance)
     return shuffle(value, lane < distance ? lane : lane - distance);
 }
 
-DEVICE uint32_t ballot(bool vote)
+DEVICE uint32_t warp_ballot(bool vote)
 {
     uint32_t mine = (uint32_t)vote << threadIdx.x % WARP;
     emulator::meet_warp(
