@@ -1,0 +1,177 @@
+/* models/embedder.c - EGNN layers over all residue pairs, from sinusoidal positions to a mean over residues. */
+#include "models/embedder.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/groups.h"
+#include "models/loader.h"
+#include "models/matrix.h"
+
+enum {
+    MOST_LAYERS = 8,
+    NODE_WIDTH = 2 * MEROS_EDGE_HIDDEN,
+    STATE_WIDTH = MEROS_DIM + MEROS_EDGE_MESSAGE, /* a residue's features, then what it received */
+    UPDATE_WIDTH = 2 * MEROS_DIM
+};
+
+typedef struct {
+    meros_packed nodes, edges, update_in, update_out;
+} egnn_layer;
+
+struct meros_embedder {
+    meros_arena weights;
+    int32_t depth;
+    egnn_layer layers[MOST_LAYERS];
+};
+
+/* The first edge layer is linear in (h_i, h_j, d2), so its first two parts become products per node. */
+static void load_edges(egnn_layer *layer, meros_loader *loader)
+{
+    const int32_t hidden = meros_tensor_rows(loader, "edge_mlp.0.weight");
+    meros_loader_require(loader, hidden <= MEROS_EDGE_HIDDEN, "an edge layer at most 528 wide");
+    const meros_dense first = meros_find_dense(loader, "edge_mlp.0", hidden, 2 * MEROS_DIM + 1);
+    const meros_dense second = meros_find_dense(loader, "edge_mlp.2", MEROS_EDGE_MESSAGE, hidden);
+    const meros_dense gate = meros_find_dense(loader, "edge_gate.0", 1, MEROS_EDGE_MESSAGE);
+    float(*weight)[MEROS_DIM] = meros_arena_host(&loader->scratch, NODE_WIDTH * sizeof *weight);
+    float *bias = meros_loader_floats(loader, NODE_WIDTH);
+    meros_edge_weights *edges = meros_arena_host(&loader->scratch, sizeof *edges);
+    if (meros_loader_failed(loader)) return;
+
+    for (int32_t unit = 0; unit < hidden; unit++) {
+        const float *row = first.weight + unit * first.inputs;
+        memcpy(weight[unit], row, sizeof *weight);
+        memcpy(weight[MEROS_EDGE_HIDDEN + unit], row + MEROS_DIM, sizeof *weight);
+        edges->by_distance[unit] = row[2 * MEROS_DIM];
+        bias[unit] = first.bias[unit];
+    }
+    for (int32_t c = 0; c < MEROS_EDGE_MESSAGE; c++)
+        memcpy(edges->weight[c], second.weight + c * hidden, sizeof(float) * hidden);
+    memcpy(edges->bias, second.bias, sizeof edges->bias);
+    memcpy(edges->gate, gate.weight, sizeof edges->gate);
+    edges->gate_bias = gate.bias[0];
+    layer->nodes = meros_pack_dense(loader, (meros_dense){*weight, bias, NODE_WIDTH, MEROS_DIM}, MEROS_F32, MEROS_F32);
+    layer->edges = loader->kept->device->ops->network->pack_edges(loader->kept, edges);
+}
+
+static void load_layer(egnn_layer *layer, meros_loader *loader)
+{
+    load_edges(layer, loader);
+    const meros_dense in = meros_find_dense(loader, "node_mlp.0", UPDATE_WIDTH, STATE_WIDTH);
+    const meros_dense out = meros_find_dense(loader, "node_mlp.2", MEROS_DIM, UPDATE_WIDTH);
+    layer->update_in = meros_pack_dense(loader, in, MEROS_F32, MEROS_F32);
+    layer->update_out = meros_pack_dense(loader, out, MEROS_F32, MEROS_F32);
+}
+
+meros_status meros_embedder_open(meros_embedder **out, meros_device *device, const meros_checkpoint *checkpoint,
+                                 meros_error *err)
+{
+    *out = NULL;
+    meros_embedder *embedder = calloc(1, sizeof *embedder);
+    if (!embedder) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    embedder->weights.device = device;
+    meros_loader loader = meros_loader_start(checkpoint, &embedder->weights);
+    for (;; embedder->depth++) {
+        meros_loader_scope(&loader, "encode_ca_egnn.%d.", embedder->depth);
+        if (embedder->depth > 0 && !meros_has_tensor(&loader, "edge_mlp.0.weight")) break;
+        meros_loader_require(&loader, embedder->depth < MOST_LAYERS, "at most 8 layers");
+        if (meros_loader_failed(&loader)) break;
+        load_layer(&embedder->layers[embedder->depth], &loader);
+    }
+    const meros_status status = meros_loader_finish(&loader, err);
+    if (status == MEROS_OK)
+        *out = embedder;
+    else
+        meros_embedder_close(embedder);
+    return status;
+}
+
+void meros_embedder_close(meros_embedder *embedder)
+{
+    if (embedder) meros_arena_release(&embedder->weights);
+    free(embedder);
+}
+
+/* Sines in even columns, cosines in odd ones. */
+static meros_matrix encode_positions(meros_arena *arena, int32_t length)
+{
+    float(*table)[MEROS_DIM] = meros_arena_host(arena, length * sizeof *table);
+    for (int c = 0; table && c < MEROS_DIM; c += 2) {
+        const float rate = expf((float)c * (float)(-log(10000) / MEROS_DIM));
+        for (int32_t p = 0; p < length; p++) sincosf((float)p * rate, &table[p][c], &table[p][c + 1]);
+    }
+    return meros_upload_matrix(arena, (const float *)table, length, MEROS_DIM);
+}
+
+static meros_matrix run_network(const meros_embedder *embedder, const meros_group *group, const float *ca,
+                                const int32_t *position)
+{
+    meros_device *device = group->arena->device;
+    const meros_network_ops *ops = device->ops->network;
+    const meros_matrix positions = encode_positions(group->arena, group->sequences.host_offset[1]);
+    const meros_matrix state = meros_new_matrix(group->arena, group->rows, STATE_WIDTH, MEROS_F32);
+    const meros_matrix nodes = meros_new_matrix(group->arena, group->rows, NODE_WIDTH, MEROS_F32);
+    const meros_matrix means = meros_new_matrix(group->arena, group->sequences.count, MEROS_DIM, MEROS_F32);
+    const meros_matrix h = meros_columns_of(device, state, 0, MEROS_DIM);
+    const meros_matrix received = meros_columns_of(device, state, MEROS_DIM, MEROS_EDGE_MESSAGE);
+    const meros_matrix update = {nodes.data, group->rows, UPDATE_WIDTH, UPDATE_WIDTH, MEROS_F32}; /* nodes are spent */
+
+    ops->gather(device, h, positions, position);
+    for (int32_t depth = 0; depth < embedder->depth; depth++) {
+        const egnn_layer *layer = &embedder->layers[depth];
+        /* The first layer sees positions alone, so the longest sequence's nodes serve all. */
+        const bool by_position = depth == 0;
+        const meros_matrix input = by_position ? positions : h;
+        ops->linear(device, meros_rows_of(device, nodes, 0, input.rows), input, layer->nodes, MEROS_STORE);
+        ops->edges(device, received, nodes, by_position, ca, layer->edges, group->sequences);
+        ops->linear(device, update, state, layer->update_in, MEROS_SILU);
+        ops->linear(device, h, update, layer->update_out, MEROS_ADD);
+    }
+    ops->mean_rows(device, means, h, group->sequences);
+    return means;
+}
+
+typedef struct {
+    const meros_embedder *embedder;
+    const meros_batch *batch;
+    float (*embeddings)[MEROS_DIM];
+} embed_job;
+
+static void embed_group(void *context, const meros_group *group)
+{
+    const embed_job *job = context;
+    meros_arena *arena = group->arena;
+    const int32_t count = group->sequences.count, *offset = group->sequences.host_offset;
+    float(*ca)[3] = meros_arena_host(arena, group->rows * sizeof *ca);
+    int32_t *position = meros_arena_host(arena, group->rows * sizeof *position);
+    float(*means)[MEROS_DIM] = meros_arena_host(arena, count * sizeof *means);
+    if (meros_device_failed(arena->device)) return;
+
+    for (int32_t s = 0; s < count; s++) {
+        const int32_t length = offset[s + 1] - offset[s];
+        memcpy(ca[offset[s]], job->batch->ca + 3 * job->batch->offset[group->member[s]], length * sizeof *ca);
+        for (int32_t p = 0; p < length; p++) position[offset[s] + p] = p;
+    }
+    const meros_matrix result =
+        run_network(job->embedder, group, meros_arena_upload(arena, ca, group->rows * sizeof *ca),
+                    meros_arena_upload(arena, position, group->rows * sizeof *position));
+    arena->device->ops->download(arena->device, means, result.data, count * sizeof *means);
+    for (int32_t s = 0; s < count; s++) memcpy(job->embeddings[group->member[s]], means[s], sizeof *means);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): written through the job */
+meros_status meros_embed(meros_embedder *embedder, const meros_batch *batch, float *embeddings, meros_error *err)
+{
+    meros_device *device = embedder->weights.device;
+    embed_job job = {embedder, batch, (float(*)[MEROS_DIM])embeddings};
+    device->ops->begin_range("embed");
+    meros_run_groups(device, (meros_grouping){.count = batch->count,
+                                              .offset = batch->offset,
+                                              .row_bytes = sizeof(float) * (NODE_WIDTH + STATE_WIDTH + 8),
+                                              .extra_rows = 1,
+                                              .run = embed_group,
+                                              .context = &job});
+    device->ops->end_range();
+    return meros_device_finish(device, err);
+}

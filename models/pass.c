@@ -1,0 +1,142 @@
+/* models/pass.c - the device gives each residue a class, the host tidies them, and the device rates each domain. */
+#include "models/pass.h"
+
+#include <math.h>
+
+#include "models/chop.h"
+#include "models/merizo.h"
+#include "models/residues.h"
+
+/* Within a pass Merizo uses these, whatever the options say. */
+enum { PASS_MIN_DOMAIN = 50, PASS_MIN_FRAGMENT = 10 };
+
+typedef struct {
+    const meros_merizo *net;
+    const meros_batch *batch;
+    const meros_pieces *pieces;
+} pass_job;
+
+/* The domains of one group of pieces. */
+typedef struct {
+    const meros_merizo *net;
+    meros_matrix class_logits;
+    int32_t count;
+    int64_t *offset;
+    int32_t *row;     /* per residue of a domain: its row in the group */
+    int64_t *to_pass; /* per domain: what turns its rows in the group into rows of the pass */
+    float *confidence;
+} rating_job;
+
+static void rate_group(void *context, const meros_group *domains)
+{
+    const rating_job *job = context;
+    meros_device *device = domains->arena->device;
+    const int32_t count = domains->sequences.count, *offset = domains->sequences.host_offset;
+    const int32_t stride = job->net->confidence_output.outputs;
+    int32_t *source = meros_arena_host(domains->arena, domains->rows * sizeof *source);
+    float *iou = meros_arena_host(domains->arena, sizeof *iou * count * stride);
+    if (meros_device_failed(device)) return;
+    for (int32_t d = 0; d < count; d++)
+        for (int32_t i = offset[d]; i < offset[d + 1]; i++)
+            source[i] = job->row[job->offset[domains->member[d]] + i - offset[d]];
+
+    const meros_matrix result = meros_merizo_confidence(job->net, domains, job->class_logits, source);
+    device->ops->download(device, iou, result.data, sizeof *iou * count * stride);
+    for (int32_t d = 0; d < count; d++) {
+        const float confidence = fminf(fmaxf(iou[d * stride], 0), 1);
+        float *by_row = job->confidence + job->to_pass[domains->member[d]];
+        for (int32_t i = offset[d]; i < offset[d + 1]; i++) by_row[source[i]] = confidence;
+    }
+}
+
+/* Adds the domains of the piece whose labels start at `first_row` of the group, and `first_pass_row` of the pass. */
+static void list_domains(rating_job *job, const int32_t *labels, int32_t length, int32_t first_row,
+                         int64_t first_pass_row)
+{
+    int64_t next[MEROS_MOST_CLASSES] = {0};
+    for (int32_t i = 0; i < length; i++) next[labels[i]]++;
+    for (int label = 1; label < MEROS_MOST_CLASSES; label++) {
+        if (next[label] == 0) continue;
+        job->offset[job->count + 1] = job->offset[job->count] + next[label];
+        job->to_pass[job->count] = first_pass_row - first_row;
+        next[label] = job->offset[job->count++];
+    }
+    for (int32_t i = 0; i < length; i++)
+        if (labels[i] != 0) job->row[next[labels[i]]++] = first_row + i;
+}
+
+static void rate_domains(const pass_job *pass, const meros_group *group, meros_matrix class_logits)
+{
+    meros_device *device = group->arena->device;
+    const size_t most = (size_t)group->sequences.count * pass->net->classes;
+    rating_job job = {.net = pass->net, .class_logits = class_logits, .confidence = pass->pieces->confidence};
+    job.offset = meros_arena_host(group->arena, (most + 1) * sizeof *job.offset);
+    job.to_pass = meros_arena_host(group->arena, most * sizeof *job.to_pass);
+    job.row = meros_arena_host(group->arena, group->rows * sizeof *job.row);
+    if (meros_device_failed(device)) return;
+    for (int32_t s = 0; s < group->sequences.count; s++) {
+        const int32_t *offset = group->sequences.host_offset + s;
+        const int64_t first = pass->pieces->offset[group->member[s]];
+        list_domains(&job, pass->pieces->label + first, offset[1] - offset[0], offset[0], first);
+    }
+    meros_run_groups(device, (meros_grouping){.count = job.count,
+                                              .offset = job.offset,
+                                              .row_bytes = meros_merizo_confidence_row_bytes(pass->net, device),
+                                              .run = rate_group,
+                                              .context = &job});
+}
+
+static meros_logits run_network(const pass_job *job, const meros_group *group)
+{
+    const int32_t *offset = group->sequences.host_offset;
+    int32_t *types = meros_arena_host(group->arena, group->rows * sizeof *types);
+    meros_transform *frames = meros_arena_host(group->arena, group->rows * sizeof *frames);
+    if (meros_device_failed(group->arena->device)) return (meros_logits){0};
+#pragma omp parallel for schedule(dynamic, 16) num_threads(group->arena->device->threads) if (group->rows > 4096)
+    for (int32_t s = 0; s < group->sequences.count; s++) {
+        const int32_t piece = group->member[s];
+        meros_describe_residues(types + offset[s], frames + offset[s], job->batch, job->pieces->chain[piece],
+                                job->pieces->position + job->pieces->offset[piece], offset[s + 1] - offset[s]);
+    }
+    return meros_merizo_logits(job->net, group, types, frames);
+}
+
+static void label_group(void *context, const meros_group *group)
+{
+    const pass_job *job = context;
+    meros_device *device = group->arena->device;
+    const size_t rows = group->rows;
+    const int32_t *offset = group->sequences.host_offset;
+    uint8_t *choices = meros_arena_device(group->arena, 2 * rows);
+    uint8_t *best_class = meros_arena_host(group->arena, 2 * rows);
+    int32_t *scratch = meros_arena_host(group->arena, (offset[1] + MEROS_MOST_CLASSES) * sizeof *scratch);
+    const meros_logits logits = run_network(job, group);
+    if (meros_device_failed(device)) return;
+    device->ops->network->argmax_rows(device, choices, logits.classes);
+    device->ops->network->argmax_rows(device, choices + rows, logits.in_domain);
+    device->ops->download(device, best_class, choices, 2 * rows);
+    if (meros_device_failed(device)) return;
+
+    const uint8_t *in_domain = best_class + rows;
+    for (int32_t s = 0; s < group->sequences.count; s++) {
+        const int32_t length = offset[s + 1] - offset[s];
+        int32_t *labels = job->pieces->label + job->pieces->offset[group->member[s]];
+        for (int32_t i = 0; i < length; i++) labels[i] = best_class[offset[s] + i];
+        meros_absorb_scraps(labels, length, job->net->classes - 1, PASS_MIN_DOMAIN, PASS_MIN_FRAGMENT, scratch);
+        for (int32_t i = 0; i < length; i++) labels[i] *= in_domain[offset[s] + i];
+    }
+    rate_domains(job, group, logits.classes);
+}
+
+void meros_label_pieces(meros_device *device, const meros_merizo *net, const meros_batch *batch,
+                        const meros_pieces *pieces)
+{
+    pass_job job = {net, batch, pieces};
+    for (int64_t row = 0; row < pieces->offset[pieces->count]; row++) pieces->confidence[row] = 0;
+    meros_run_groups(device, (meros_grouping){.count = pieces->count,
+                                              .offset = pieces->offset,
+                                              .row_bytes = meros_merizo_row_bytes(net, device),
+                                              .extra_rows = net->classes,
+                                              .run = label_group,
+                                              .context = &job});
+}

@@ -1,0 +1,57 @@
+/* models/residues.c - residue types, and frames from the C-alpha trace. */
+#include "models/residues.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "models/merizo_weights.h"
+
+static float dot(const float *a, const float *b)
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* What is left of a step along a straight line is rounding, whose direction would depend on the orientation. */
+static void make_unit(float *v)
+{
+    const float norm = sqrtf(dot(v, v)), scale = norm > 1e-3F ? 1 / norm : 0;
+    for (int axis = 0; axis < 3; axis++) v[axis] *= scale;
+}
+
+/* The rotation's columns are the step to the middle residue, the part of the next step across it, and their normal. */
+static void orient(meros_transform *frame, const float (*three)[3])
+{
+    float along[3], across[3];
+    for (int axis = 0; axis < 3; axis++) {
+        along[axis] = three[1][axis] - three[0][axis];
+        across[axis] = three[2][axis] - three[1][axis];
+    }
+    make_unit(along);
+    const float overlap = dot(along, across);
+    for (int axis = 0; axis < 3; axis++) across[axis] -= overlap * along[axis];
+    make_unit(across);
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+        frame->rotation[axis][0] = along[axis];
+        frame->rotation[axis][1] = across[axis];
+        frame->rotation[axis][2] = along[next] * across[last] - along[last] * across[next];
+    }
+}
+
+void meros_describe_residues(int32_t *types, meros_transform *frames, const meros_batch *batch, int32_t chain,
+                             const int32_t *position, int32_t count)
+{
+    static const char letters[] = MEROS_RESIDUE_TYPES;
+    const int64_t start = batch->offset[chain], last = batch->offset[chain + 1] - start - 1;
+    const float(*ca)[3] = (const float(*)[3])batch->ca + start;
+    double sum[3] = {0};
+    for (int32_t i = 0; i < count; i++)
+        for (int axis = 0; axis < 3; axis++) sum[axis] += ca[position[i]][axis];
+    const double centre[3] = {sum[0] / count, sum[1] / count, sum[2] / count};
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t at = position[i];
+        types[i] = (int32_t)(strchrnul(letters, batch->sequence[start + at]) - letters);
+        orient(&frames[i], ca + at - 1 + (at == 0) - (at == last)); /* the ends copy their neighbours' */
+        for (int axis = 0; axis < 3; axis++) frames[i].translation[axis] = (float)(ca[at][axis] - centre[axis]);
+    }
+}
