@@ -1,4 +1,4 @@
-add_library(meros_cpu STATIC memory.c open.c)
+add_library(meros_cpu STATIC memory.c open.c parallel.c)
 target_link_libraries(meros_cpu PUBLIC meros_arena OpenMP::OpenMP_C)
 
 set(levels generic)

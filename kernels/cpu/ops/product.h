@@ -1,0 +1,43 @@
+/* kernels/cpu/ops/product.h - the small matrix product that every network operator is built on.
+ * Each element is summed in the order of the depth, so how a product is cut into calls never changes a bit. */
+#ifndef MEROS_CPU_PRODUCT_H
+#define MEROS_CPU_PRODUCT_H
+#include "kernels/arena.h"
+#include "kernels/cpu/level.h"
+#include "kernels/cpu/ops/simd.h"
+
+/* The tile of sums fills three quarters of the vector registers. */
+#if defined(__AVX512F__) || defined(__aarch64__)
+enum { TILE_VECTORS = 4 };
+#else
+enum { TILE_VECTORS = 2 };
+#endif
+enum { TILE_ROWS = 6, PANEL = TILE_VECTORS * LANES };
+
+/* c = start + a b. Strides count floats. `cols` is rounded up to whole vectors. */
+typedef struct {
+    int rows, cols, depth;
+    const float *a; /* element (r, k) is a[r * a_stride + k * a_step] */
+    ptrdiff_t a_stride, a_step;
+    const float *b; /* panels [depth][PANEL], b_stride apart */
+    ptrdiff_t b_stride;
+    const float *start; /* may be c; NULL for zeros; with stride 0, a bias */
+    ptrdiff_t start_stride;
+    float *c;
+    ptrdiff_t c_stride;
+} product;
+
+void LEVELLED(multiply)(const product *p);
+
+/* The floats that `outputs` columns of `b` take. */
+static inline size_t panel_floats(int outputs, int depth)
+{
+    return (size_t)divide_up(outputs, PANEL) * PANEL * depth;
+}
+
+/* Lays out the transpose of from[cols][depth], whose rows are `stride` apart, as `b`; zeros fill the last panel. */
+void LEVELLED(pack_panels)(float *b, const float *from, ptrdiff_t stride, int cols, int depth);
+/* The reverse, for one panel whose depth is whole vectors. */
+void LEVELLED(unpack_panel)(float *to, ptrdiff_t stride, const float *panel, int cols, int depth);
+
+#endif

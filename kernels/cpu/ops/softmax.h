@@ -1,0 +1,74 @@
+/* kernels/cpu/ops/softmax.h - attention's running softmax, for a panel of queries against blocks of keys.
+ * Each query has a lane, so logits are [key][PANEL], sums are [channel][PANEL], and nothing crosses lanes. */
+#ifndef MEROS_CPU_SOFTMAX_H
+#define MEROS_CPU_SOFTMAX_H
+#include <float.h>
+
+#include "kernels/cpu/ops/product.h"
+
+enum { BLOCK_KEYS = 16 * TILE_ROWS };
+
+typedef struct {
+    int queries, channels;
+    float *sums; /* of the values, weighted by e^(logit - top) */
+    float top[PANEL], total[PANEL];
+} running_softmax;
+
+static inline running_softmax start_softmax(int queries, int channels, float *sums)
+{
+    running_softmax softmax = {.queries = queries, .channels = channels, .sums = sums};
+    for (int q = 0; q < PANEL; q++) softmax.top[q] = -FLT_MAX;
+    memset(sums, 0, sizeof(float[PANEL]) * channels);
+    return softmax;
+}
+
+/* logits = keys . queries, for `count` keys that are `stride` apart. */
+static inline void score_keys(const running_softmax *softmax, float *logits, const float *queries, const float *keys,
+                              ptrdiff_t stride, int count, int depth)
+{
+    product p = {count, softmax->queries, depth, keys, stride, 1, queries, .c_stride = PANEL};
+    p.c = logits;
+    LEVELLED(multiply)(&p);
+}
+
+static inline void scale_sums(running_softmax *softmax, int q, vfloat factor)
+{
+    float *sums = softmax->sums + q;
+    for (int c = 0; c < softmax->channels; c++) vstore(sums + c * PANEL, vload(sums + c * PANEL) * factor);
+}
+
+/* Turns logits into weights, and brings the sums so far to their scale. */
+static inline void weigh_keys(running_softmax *softmax, float *logits, int count)
+{
+    for (int q = 0; q < softmax->queries; q += LANES) {
+        const vfloat old_top = vload(softmax->top + q);
+        vfloat top = old_top, total = {0};
+        for (int j = 0; j < count; j++) top = vmax(top, vload(logits + j * PANEL + q));
+        for (int j = 0; j < count; j++) {
+            const vfloat weight = vexp(vload(logits + j * PANEL + q) - top);
+            vstore(logits + j * PANEL + q, weight);
+            total += weight;
+        }
+        const vfloat shrink = vexp(old_top - top);
+        scale_sums(softmax, q, shrink);
+        vstore(softmax->top + q, top);
+        vstore(softmax->total + q, vfma(vload(softmax->total + q), shrink, total));
+    }
+}
+
+/* Adds `count` weighted values, `stride` apart, to the sums of `channels` channels from `first` on. */
+static inline void add_values(running_softmax *softmax, int first, int channels, const float *weights,
+                              const float *values, ptrdiff_t stride, int count)
+{
+    float *sums = softmax->sums + first * PANEL;
+    const product p = {channels, softmax->queries, count, values, 1, stride, weights, 0, sums, PANEL, sums, PANEL};
+    LEVELLED(multiply)(&p);
+}
+
+/* Turns the sums into means. */
+static inline void finish_softmax(running_softmax *softmax)
+{
+    for (int q = 0; q < softmax->queries; q += LANES) scale_sums(softmax, q, 1 / vload(softmax->total + q));
+}
+
+#endif
