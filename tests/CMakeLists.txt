@@ -1,6 +1,8 @@
 # tests/*/test_NAME.c and .py become tests by lying there. Those in devices/ take a device's name, and run
 # once on each. Status 77 means skipped: no GPU, no such SIMD level, or no shared folder.
 add_subdirectory(emulator)
+add_executable(probe reference/probe.c)
+target_link_libraries(probe meros_host)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(MEROS_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The folder of reference data that some tests read")
@@ -13,7 +15,7 @@ endif()
 function(add_meros_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-    "MEROS=${PROJECT_BINARY_DIR}/meros;MEROS_SHARED=${MEROS_SHARED};MEROS_TESTS=${CMAKE_CURRENT_SOURCE_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1")
+    "MEROS=${PROJECT_BINARY_DIR}/meros;MEROS_SHARED=${MEROS_SHARED};MEROS_TESTS=${CMAKE_CURRENT_SOURCE_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/profiling;PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB test_files CONFIGURE_DEPENDS */test_*.c */test_*.py)

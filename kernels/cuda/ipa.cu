@@ -1,0 +1,218 @@
+/* kernels/cuda/ipa.cu - invariant point attention, flash-style.
+ * Math:  see `ipa` in kernels/network_ops.h. The points are further columns (ipa_points.h), and a key's row is
+ *        [key points | s | value points]: its first two parts are scored and its last two are averaged, so one
+ *        copy of s is both key and value. The pair feature matters only for a few near pairs (ipa_pairs.h).
+ * Tile:  64 rows of one head per warpgroup, with the queries and sums in registers. From 256 columns up those do
+ *        not fit, so two warpgroups take half the columns each, and add their logits through shared memory.
+ * Bound: the tensor cores, and L2, which sends every key to each block of rows. */
+#include "kernels/cuda/flash.h"
+#include "kernels/cuda/ipa_pairs.h"
+#include "kernels/cuda/ipa_points.h"
+
+#ifndef NARROW_GROUPS
+#define NARROW_GROUPS 2
+#define NARROW_BLOCKS 1
+#define NARROW_KEYS 64
+#endif
+
+template <int WIDTH, int V_POINTS> struct ipa_shape {
+    enum {
+        SPLITS = WIDTH >= 256 ? 2 : 1,
+        GROUPS = WIDTH <= 128 ? NARROW_GROUPS : 2,
+        BLOCKS = WIDTH <= 128 ? NARROW_BLOCKS : 1,
+        THREADS = GROUPS * WARPGROUP,
+        ROWS = GROUPS / SPLITS * WARPGROUP_ROWS,
+        KEYS = WIDTH <= 128 ? NARROW_KEYS : 32,
+        KEY_PIECES = SPLITS == 2 ? 8 : LEAST_KEY_PIECES, /* padded so that the halves are whole steps */
+        PIECES = KEY_PIECES + WIDTH / 8 + V_POINTS,
+        STEPS = (KEY_PIECES + WIDTH / 8) / 2 / SPLITS, /* of the logits, for one warpgroup */
+        COLUMNS = (WIDTH + 8 * V_POINTS) / SPLITS      /* of the sums, for one warpgroup */
+    };
+    key_tile<KEYS, PIECES> stages[2];
+    float4 partial_logits[SPLITS == 2 ? KEYS / 8 * THREADS : 1];
+};
+
+typedef struct {
+    meros_matrix features, query, s;
+    const uint4 *records;
+    const meros_transform *frames;
+    const row_tile *tiles;
+    pair_model pairs;
+    meros_ipa_params params;
+} ipa_job;
+
+/* Both warpgroups get the same sums, as a + b = b + a. */
+template <int KEYS> DEVICE void add_other_half(float *logits, float4 *partial)
+{
+    UNROLL
+    for (int n = 0; n < KEYS / 8; n++) {
+        const float *four = logits + 4 * n;
+        partial[n * 2 * WARPGROUP + threadIdx.x] = make_float4(four[0], four[1], four[2], four[3]);
+    }
+    block_sync();
+    UNROLL
+    for (int n = 0; n < KEYS / 8; n++) {
+        const float4 other = partial[n * 2 * WARPGROUP + (threadIdx.x ^ WARPGROUP)];
+        float *four = logits + 4 * n;
+        four[0] += other.x, four[1] += other.y, four[2] += other.z, four[3] += other.w;
+    }
+}
+
+/* Calls visit(e, g - far g) for those of this thread's logits e whose keys are in the warp's near range. */
+template <int KEYS, typename Visit>
+DEVICE void visit_near_pairs(const ipa_job &job, row_tile tile, int first_row, int first_key, int2 near, Visit visit)
+{
+    if (first_key > near.y || first_key + KEYS <= near.x) return;
+    const meros_transform *frames = job.frames + tile.begin;
+    UNROLL
+    for (int n = 0; n < KEYS / 8; n++) {
+        if (first_key + 8 * n > near.y || first_key + 8 * n + 8 <= near.x) continue;
+        UNROLL
+        for (int e = 4 * n; e < 4 * n + 4; e++) {
+            const int i = min(first_row + row_in_warpgroup(e / 2 % 2), tile.length - 1);
+            const int j = min(first_key + key_of(e), tile.length - 1);
+            visit(e, pair_excess(job.pairs, frames[i].translation, frames[j].translation));
+        }
+    }
+}
+
+/* A quad holds one value point's sums: x, y, z and the weights'. Each lane writes one of x, y, z and the norm. */
+DEVICE void store_point(uint16_t *four, const float *high_and_low, const meros_transform &frame, bool wanted)
+{
+    const int lane = threadIdx.x % WARP, quad = lane / 4 * 4;
+    const float sum = high_and_low[0] + high_and_low[1], mean = sum / shuffle(sum, quad + 3);
+    const int axis = min(lane % 4, 2);
+    float local = 0;
+    UNROLL
+    for (int from = 0; from < 3; from++)
+        local += frame.rotation[from][axis] * (shuffle(mean, quad + from) - frame.translation[from]);
+    const float norm = sqrtf(quad_sum(lane % 4 < 3 ? local * local : 1e-8f));
+    if (wanted) four[lane % 4] = (uint16_t)pack_f16(lane % 4 < 3 ? local : norm, 0);
+}
+
+template <int WIDTH, int V_POINTS>
+static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ipa_shape<WIDTH, V_POINTS>::BLOCKS)
+    ipa(const __grid_constant__ ipa_job job)
+{
+    typedef ipa_shape<WIDTH, V_POINTS> shape;
+    constexpr int KEYS = shape::KEYS, KEY_PIECES = shape::KEY_PIECES, COLUMNS = shape::COLUMNS;
+    shape *memory = (shape *)dynamic_shared();
+    const int heads = job.params.heads, head = blockIdx.x % heads, pieces = record_pieces(KEY_PIECES, V_POINTS);
+    const row_tile tile = job.tiles[blockIdx.x / heads];
+    const int split = threadIdx.x / WARPGROUP % shape::SPLITS;
+    const int first_row = tile.first + threadIdx.x / WARPGROUP / shape::SPLITS * WARPGROUP_ROWS;
+
+    /* Rows past the end repeat the last. */
+    const auto row_of = [&](int i) { return (int64_t)(tile.begin + min(i, tile.length - 1)); };
+    const auto in_matrix = [&](meros_matrix matrix, int i) {
+        return (uint16_t *)matrix.data + row_of(i) * matrix.stride;
+    };
+    const auto in_record = [&](int i, int piece) {
+        return (const uint16_t *)(job.records + (row_of(i) * heads + head) * pieces + piece);
+    };
+    const auto request = [&](int first) {
+        auto *stage = &memory->stages[first / KEYS % 2];
+        copy_pieces<KEY_PIECES, shape::THREADS>(stage, 0, [&](int key) { return in_record(first + key, KEY_PIECES); });
+        copy_pieces<WIDTH / 8, shape::THREADS>(stage, KEY_PIECES,
+                                               [&](int key) { return in_matrix(job.s, first + key); });
+        copy_pieces<V_POINTS, shape::THREADS>(stage, KEY_PIECES + WIDTH / 8,
+                                              [&](int key) { return in_record(first + key, 2 * KEY_PIECES); });
+        copy_commit();
+    };
+    request(0);
+
+    uint32_t query[shape::STEPS][4];
+    UNROLL
+    for (int half = 0; half < 2; half++) {
+        const int i = first_row + row_in_warpgroup(half);
+        UNROLL
+        for (int step = 0; step < shape::STEPS; step++) {
+            const int piece = 2 * (split * shape::STEPS + step);
+            load_query_step(query[step], half,
+                            piece < KEY_PIECES ? in_record(i, piece)
+                                               : in_matrix(job.query, i) + head * WIDTH + 8 * (piece - KEY_PIECES));
+        }
+    }
+
+    running_softmax softmax = NEW_SOFTMAX;
+    float sums[COLUMNS / 2] = {}, pair_sums[2] = {0, 0};
+    const float slope = job.params.pair_slope[head];
+    const int2 near = job.pairs.near[blockIdx.x / heads * (shape::ROWS / NEAR_ROWS) +
+                                     (first_row - tile.first + row_in_warpgroup(0)) / NEAR_ROWS];
+    for (int first = 0; first < tile.length; first += KEYS) {
+        copy_wait<0>();
+        publish_tile();
+        block_sync();
+        if (first + KEYS < tile.length) request(first + KEYS);
+        if (shape::SPLITS == 1 && first_row >= tile.length) continue;
+        auto *stage = &memory->stages[first / KEYS % 2];
+        float logits[KEYS / 2];
+        score_keys<shape::STEPS>(logits, query, stage, 2 * split * shape::STEPS);
+        if (shape::SPLITS == 2) add_other_half<KEYS>(logits, memory->partial_logits);
+        visit_near_pairs<KEYS>(job, tile, first_row, first, near,
+                               [&](int e, float excess) { logits[e] += slope * excess; });
+        weigh_keys<KEYS, COLUMNS>(&softmax, logits, tile.length - first, sums, pair_sums);
+        visit_near_pairs<KEYS>(job, tile, first_row, first, near,
+                               [&](int e, float excess) { pair_sums[e / 2 % 2] += logits[e] * excess; });
+        add_values<COLUMNS>(sums, logits, stage, KEY_PIECES + split * COLUMNS / 8);
+    }
+
+    const int v_points = job.params.v_points;
+    UNROLL
+    for (int half = 0; half < 2; half++) {
+        const int i = first_row + row_in_warpgroup(half);
+        const bool wanted = i < tile.length, has_points = split == shape::SPLITS - 1;
+        const float scale = fast_reciprocal(quad_sum(softmax.total[half]));
+        const float mean_g = job.pairs.far + quad_sum(pair_sums[half]) * scale;
+        uint16_t *row = in_matrix(job.features, i), *points = row + heads * WIDTH;
+        UNROLL
+        for (int n = 0; n < COLUMNS / 8; n++) {
+            const int point = n - (COLUMNS / 8 - V_POINTS);
+            if (point < 0 || !has_points) {
+                if (wanted) store_means(row + head * WIDTH + split * COLUMNS, sums, n, half, scale);
+            } else if (point < v_points) {
+                store_point(points + 4 * (head * v_points + point), sums + 4 * n + 2 * half, job.frames[row_of(i)],
+                            wanted);
+            }
+        }
+        if (wanted && has_points && threadIdx.x % 4 == 0)
+            points[4 * heads * v_points + head] = (uint16_t)pack_f16(mean_g, 0);
+    }
+}
+
+template <int WIDTH, int V_POINTS = MEROS_MAX_V_POINTS>
+static void launch_ipa(meros_device *device, ipa_job job, meros_matrix points, meros_ragged sequences)
+{
+    typedef ipa_shape<WIDTH, V_POINTS> shape;
+    meros_arena arena = {device, NULL};
+    const size_t bytes = sizeof(uint4) * record_pieces(shape::KEY_PIECES, V_POINTS) * job.params.heads * points.rows;
+    const tile_list list = meros_gpu_list_tiles(&arena, sequences, shape::ROWS, 0);
+    const placed_points placed = {(uint4 *)meros_arena_device(&arena, bytes), shape::KEY_PIECES, V_POINTS};
+    meros_gpu_place_points(device, placed, points, job.frames, &job.params);
+    job.records = placed.records;
+    job.tiles = list.tiles;
+    job.pairs = meros_gpu_find_near_pairs(&arena, job.frames, list, shape::ROWS, job.params.pair_variance);
+    launch(device, "ipa", ipa<WIDTH, V_POINTS>, (int64_t)list.count * job.params.heads, shape::THREADS, sizeof(shape),
+           job);
+    meros_arena_release(&arena);
+}
+
+void meros_gpu_ipa(meros_device *device, meros_matrix features, meros_matrix query, meros_matrix points, meros_matrix s,
+                   const meros_transform *frames, const meros_ipa_params *params, meros_ragged sequences)
+{
+    const ipa_job job = {features, query, s, NULL, frames, NULL, {}, *params};
+    switch (s.cols) {
+    case 64:
+        return launch_ipa<64>(device, job, points, sequences);
+    case 128:
+        return (params->v_points <= 4 ? launch_ipa<128, 4> : launch_ipa<128>)(device, job, points, sequences);
+    case 192:
+        return launch_ipa<192>(device, job, points, sequences);
+    case 256:
+        return launch_ipa<256>(device, job, points, sequences);
+    case 384:
+        return launch_ipa<384>(device, job, points, sequences);
+    default:
+        return launch_ipa<512>(device, job, points, sequences);
+    }
+}

@@ -1,0 +1,59 @@
+"""The networks against their PyTorch definitions, on made-up chains; see tests/reference."""
+
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+import seeded
+import sets
+import support
+from reference import cases
+from support import DEVICE
+
+ANSWERS = np.load(Path(cases.__file__).with_name("answers.npz"))
+
+
+class ReferenceNetworks(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def probe(self, what, structures, file, dtype):
+        sets.pack(self.folder / "set", structures)
+        command = [Path(support.MEROS).with_name("probe"), DEVICE, "0", what, self.folder / "set", file]
+        return np.frombuffer(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout, dtype)
+
+    def check_logits(self, name, lengths):
+        shape = cases.SHAPES[name]
+        seeded.save(self.folder / "weights", shape, seeded.weights(shape))
+        got = self.probe("logits", [cases.chain(n) for n in lengths], self.folder / "weights", np.float32)
+        want, at = ANSWERS[name], 0
+        for length in lengths:
+            for part, size in (("classes", length * shape.classes), ("in domain", 2 * length), ("confidence", 1)):
+                error = np.abs(got[at : at + size] - want[at : at + size]).max()
+                print(f"{name}, {length} residues, {part}: off by at most {error:.5f}")
+                # Class logits have unit variance and the others are near 0.1; products may be in 16 bits.
+                self.assertLess(error, 0.03 if part == "classes" else 0.003)
+                at += size
+        self.assertEqual(at, len(got))
+
+    def test_published_shape(self):
+        self.check_logits("published", cases.SEGMENTED_LENGTHS[: 2 if DEVICE == "emulated" else None])
+
+    def test_widths_come_from_the_checkpoint(self):
+        self.check_logits("odd", cases.SEGMENTED_LENGTHS)
+
+    def test_domains_from_labels(self):
+        labels, traces = zip(*cases.labelings(), strict=True)
+        np.concatenate(labels).astype(np.int32).tofile(self.folder / "labels")
+        structures = [sets.Structure("", "A" * len(ca), ca) for ca in traces]
+        got = self.probe("finish", structures, self.folder / "labels", np.int32)
+        np.testing.assert_array_equal(got, ANSWERS["domains"])
+
+
+if __name__ == "__main__":
+    support.main()

@@ -1,0 +1,48 @@
+"""Records what the PyTorch definitions of the networks give for cases.py, so that the tests need no PyTorch.
+
+usage: PYTHONPATH=profiling:tests:REFERENCE python tests/reference/make_answers.py
+REFERENCE is the folder of networks.py and chop.py.
+"""
+
+from pathlib import Path
+
+import chop
+import networks
+import numpy as np
+import torch
+from safetensors.torch import load_file
+
+import seeded
+from reference import cases
+
+HERE = Path(__file__).parent
+
+
+def embeddings():
+    model = networks.Foldclass().double()
+    model.load_state_dict(load_file(HERE.parents[1] / "models/weights/embedder.safetensors"))
+    return torch.cat([model(torch.tensor(cases.chain(n).ca).double()[None]) for n in cases.EMBEDDED_LENGTHS])
+
+
+def segmenter_outputs(shape):
+    """For each chain, flat: its class logits, its in-domain logits, and its confidence as one domain."""
+    model = networks.Merizo(networks.MerizoShape(*shape)).double()
+    model.load_state_dict({name: torch.tensor(tensor) for name, tensor in seeded.weights(shape).items()})
+    for structure in map(cases.chain, cases.SEGMENTED_LENGTHS):
+        types = torch.tensor([[cases.LETTERS.index(letter) for letter in structure.sequence]])
+        ca = torch.tensor(structure.ca).double()[None]
+        classes, in_domain = model(types, networks.trace_frames(ca), ca)
+        yield torch.cat([classes.flatten(), in_domain.flatten(), model.decoder_head.confidence(classes)])
+
+
+def main():
+    answers = {"embeddings": embeddings().float()}
+    for name, shape in cases.SHAPES.items():
+        answers[name] = torch.cat(list(segmenter_outputs(shape))).float()
+    answers["domains"] = np.concatenate([chop.finish(labels, ca) for labels, ca in cases.labelings()]).astype(np.uint8)
+    np.savez_compressed(HERE / "answers.npz", **answers)
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        main()
