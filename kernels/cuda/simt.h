@@ -113,6 +113,18 @@ DEVICE float2 unpack_f16(uint32_t pair)
     return __half22float2(*(const __half2 *)&pair);
 }
 
+/* sum plus the four products of signed bytes. */
+DEVICE int32_t dot_s8(uint32_t a, uint32_t b, int32_t sum)
+{
+    return __dp4a((int32_t)a, (int32_t)b, sum);
+}
+
+/* Shifts `bits` up by one, and takes in the top bit of `value`. */
+DEVICE uint32_t shift_in_sign(uint32_t bits, uint32_t value)
+{
+    return __funnelshift_l(value, bits, 1);
+}
+
 DEVICE uint32_t shared_address(const void *pointer)
 {
     return (uint32_t)__cvta_generic_to_shared(pointer);

@@ -68,6 +68,7 @@ ATOMIC(atomicOr, old | value)
 
 #define __popc __builtin_popcount
 #define __ffs __builtin_ffs
+#define __ffsll __builtin_ffsll
 
 inline int __clz(uint32_t bits)
 {

@@ -108,6 +108,17 @@ DEVICE float2 unpack_f16(uint32_t pair)
     return {emulator::from_f16(pair), emulator::from_f16(pair >> 16)};
 }
 
+DEVICE int32_t dot_s8(uint32_t a, uint32_t b, int32_t sum)
+{
+    for (int shift = 0; shift < 32; shift += 8) sum += (int8_t)(a >> shift) * (int8_t)(b >> shift);
+    return sum;
+}
+
+DEVICE uint32_t shift_in_sign(uint32_t bits, uint32_t value)
+{
+    return bits << 1 | value >> 31;
+}
+
 DEVICE void copy_async(void *shared, const void *global)
 {
     emulator::start_copy(shared, global);
