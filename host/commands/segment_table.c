@@ -1,0 +1,37 @@
+/* host/commands/segment_table.c - Merizo-search's columns. */
+#include "host/commands/segment_table.h"
+
+#include "io/chopping.h"
+
+meros_status meros_segment_table_open(meros_output *table, const meros_settings *settings, meros_error *err)
+{
+    if (meros_output_open(table, settings->prefix, "_segment.tsv", err)) return err->status;
+    if (settings->headers) fputs("filename\tnres\tnres_dom\tnres_ndr\tndom\tpIoU\truntime\tresult\n", table->file);
+    return MEROS_OK;
+}
+
+meros_status meros_segment_table_write(meros_output *table, const meros_work *work, meros_error *err)
+{
+    const meros_chains *chains = &work->chains;
+    meros_buffer chopping = {0};
+    for (int32_t c = 0; c < chains->count; c++) {
+        const int32_t length = meros_chain_length(chains, c), *domain = work->domain + chains->offset[c];
+        const int32_t domains = meros_count_domains(domain, length);
+        int32_t in_domains = 0;
+        for (int32_t i = 0; i < length; i++) in_domains += domain[i] != 0;
+        chopping.size = 0;
+        for (int32_t number = 1; number <= domains; number++) {
+            if (number > 1) meros_buffer_print(&chopping, ",");
+            meros_chopping_print(&chopping, chains->residue + chains->offset[c], domain, length, number);
+        }
+        /* Chains are segmented together, so each is charged its residues' share of the time. */
+        const double seconds = work->segment_seconds * length / (double)meros_chains_residues(chains);
+        meros_write_cell(table->file, chains->label[c].name);
+        fprintf(table->file, "\t%d\t%d\t%d\t%d\t%.4f\t%.4f\t%.*s\n", length, in_domains, length - in_domains, domains,
+                meros_chain_mean(chains, c, work->confidence), seconds, (int)chopping.size,
+                chopping.size ? (const char *)chopping.data : "");
+    }
+    const bool failed = chopping.failed;
+    meros_buffer_free(&chopping);
+    return failed ? meros_out_of_memory(err) : MEROS_OK;
+}

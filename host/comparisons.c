@@ -1,0 +1,56 @@
+/* host/comparisons.c - the one caller of the aligner. */
+#include "host/comparisons.h"
+
+#include <stdlib.h>
+
+enum {
+    GPU_PAIRS = 1 << 17,        /* a second or two, so that the last pairs' idle lanes hardly count */
+    PAIRS_PER_THREAD = 1 << 11, /* the same on a CPU */
+    MOST_PARTNERS = 1 << 25
+};
+
+void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int32_t query_length)
+{
+    meros_buffer_append(&comparisons->pairs, &pair, sizeof pair);
+    comparisons->count++;
+    if (!comparisons->keep_partners) return;
+    meros_buffer_append(&comparisons->partner_offsets, &comparisons->query_residues, sizeof(int64_t));
+    comparisons->query_residues += query_length;
+}
+
+bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_device *device)
+{
+    const int64_t enough = device->is_host ? (int64_t)PAIRS_PER_THREAD * device->threads : GPU_PAIRS;
+    return comparisons->count >= enough || comparisons->query_residues >= MOST_PARTNERS;
+}
+
+meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_device *device, meros_batch queries,
+                                   meros_batch targets, bool fast, meros_error *err)
+{
+    if (!comparisons->count) return MEROS_OK;
+    comparisons->results = malloc(comparisons->count * sizeof *comparisons->results);
+    if (comparisons->keep_partners) {
+        meros_buffer_append(&comparisons->partner_offsets, &comparisons->query_residues, sizeof(int64_t));
+        comparisons->partners = malloc(comparisons->query_residues * sizeof *comparisons->partners);
+    }
+    if (comparisons->pairs.failed || comparisons->partner_offsets.failed || !comparisons->results ||
+        (comparisons->keep_partners && !comparisons->partners))
+        return meros_out_of_memory(err);
+    device->ops->align(device, &(meros_align_job){.queries = queries,
+                                                  .targets = targets,
+                                                  .count = comparisons->count,
+                                                  .pairs = comparisons->pairs.data,
+                                                  .fast = fast,
+                                                  .results = comparisons->results,
+                                                  .partner_offset = comparisons->partner_offsets.data,
+                                                  .partner = comparisons->partners});
+    return meros_device_finish(device, err);
+}
+
+void meros_comparisons_free(meros_comparisons *comparisons)
+{
+    free(comparisons->pairs.data);
+    free(comparisons->partner_offsets.data);
+    free(comparisons->results);
+    free(comparisons->partners);
+}

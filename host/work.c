@@ -1,0 +1,115 @@
+/* host/work.c - the stages that several commands share. */
+#include "host/work.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#include "io/chopping.h"
+
+meros_status meros_work_segment(meros_work *work, meros_session *session, meros_error *err)
+{
+    const int64_t residues = meros_chains_residues(&work->chains);
+    work->domain = calloc(residues, sizeof *work->domain);
+    work->confidence = calloc(residues, sizeof *work->confidence);
+    if (!work->domain || !work->confidence) return meros_out_of_memory(err);
+    const meros_batch batch = meros_chains_batch(&work->chains);
+    const meros_segment_options options = meros_segment_options_from(session->settings);
+    const double start = omp_get_wtime();
+    const meros_status status =
+        meros_segment(session->segmenter, &batch, &options, work->domain, work->confidence, err);
+    work->segment_seconds = omp_get_wtime() - start;
+    return status;
+}
+
+int32_t meros_count_domains(const int32_t *domain, int32_t length)
+{
+    int32_t count = 0;
+    for (int32_t i = 0; i < length; i++) count = domain[i] > count ? domain[i] : count;
+    return count;
+}
+
+static void add_origin(meros_work *work, meros_origin origin, const int32_t *domain)
+{
+    const int32_t length = meros_chain_length(&work->chains, origin.chain);
+    const meros_residue_id *ids = work->chains.residue + work->chains.offset[origin.chain];
+    origin.chopping = work->text.size;
+    meros_chopping_print(&work->text, ids, domain, length, origin.number);
+    meros_buffer_append(&work->text, "", 1);
+    origin.positions = work->text.size;
+    if (domain) meros_chopping_print(&work->text, NULL, domain, length, origin.number);
+    meros_buffer_append(&work->text, "", 1);
+    meros_buffer_append(&work->origins, &origin, sizeof origin);
+}
+
+static bool add_domain(meros_work *work, meros_origin origin, const int32_t *domain)
+{
+    const meros_chains *chains = &work->chains;
+    const int64_t first = chains->offset[origin.chain];
+    const int32_t length = meros_chain_length(chains, origin.chain);
+    int32_t size = 0;
+    for (int32_t i = 0; i < length; i++) size += domain[i] == origin.number;
+    if (size < MEROS_MIN_DOMAIN) return true;
+
+    meros_chain_label label = chains->label[origin.chain];
+    if (asprintf(&label.name, "%s_merizo_%02d", label.name, origin.number) < 0) return false;
+    int64_t at = meros_chains_add(&work->domains, &label, size);
+    free(label.name);
+    if (at < 0) return false;
+    for (int32_t start = 0, end = 0; start < length; start = end) {
+        while (end < length && domain[end] == domain[start]) end++;
+        if (domain[start] != origin.number) continue;
+        meros_chains_copy_residues(&work->domains, at, chains, first + start, end - start);
+        at += end - start;
+        for (int32_t i = start; work->confidence && i < end; i++) origin.confidence += work->confidence[first + i];
+    }
+    origin.confidence /= size;
+    add_origin(work, origin, domain);
+    return true;
+}
+
+bool meros_work_cut(meros_work *work, int32_t chain, const int32_t *domain)
+{
+    meros_origin origin = {.chain = chain};
+    if (domain) {
+        origin.chain_domains = meros_count_domains(domain, meros_chain_length(&work->chains, chain));
+        for (origin.number = 1; origin.number <= origin.chain_domains; origin.number++)
+            if (!add_domain(work, origin, domain)) return false;
+    } else {
+        if (!meros_chains_copy(&work->domains, &work->chains, chain)) return false;
+        add_origin(work, origin, NULL);
+    }
+    return !work->origins.failed && !work->text.failed;
+}
+
+meros_status meros_work_segment_and_cut(meros_work *work, meros_session *session, meros_error *err)
+{
+    if (meros_work_segment(work, session, err)) return err->status;
+    for (int32_t c = 0; c < work->chains.count; c++)
+        if (!meros_work_cut(work, c, work->domain + work->chains.offset[c])) return meros_out_of_memory(err);
+    return MEROS_OK;
+}
+
+meros_status meros_work_embed(meros_work *work, meros_session *session, const meros_chains *which, meros_error *err)
+{
+    if (!which->count) return MEROS_OK;
+    work->embeddings = calloc(which->count, sizeof(float[MEROS_DIM]));
+    if (!work->embeddings) return meros_out_of_memory(err);
+    const meros_batch batch = meros_chains_batch(which);
+    if (meros_embed(session->embedder, &batch, work->embeddings, err)) return err->status;
+    for (int64_t i = 0; i < (int64_t)which->count * MEROS_DIM; i++)
+        if (!isfinite(work->embeddings[i]))
+            return meros_fail(err, MEROS_E_DEVICE, "%s: its embedding is not finite; are the weights damaged?",
+                              which->label[i / MEROS_DIM].name);
+    return MEROS_OK;
+}
+
+void meros_work_free(meros_work *work)
+{
+    meros_chains_free(&work->chains);
+    free(work->domain);
+    free(work->confidence);
+    meros_chains_free(&work->domains);
+    free(work->origins.data);
+    free(work->text.data);
+    free(work->embeddings);
+}

@@ -1,0 +1,96 @@
+/* io/chains.c - parallel arrays that grow together. */
+#include "io/chains.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The new array; or the old one, with *ok cleared. */
+static void *resized(void *array, size_t bytes, bool *ok)
+{
+    void *larger = realloc(array, bytes);
+    if (!larger) *ok = false;
+    return larger ? larger : array;
+}
+
+static bool make_room(meros_chains *chains, int64_t residues)
+{
+    bool ok = true;
+    if (chains->count == chains->chain_capacity) {
+        const int64_t capacity = 2 * chains->chain_capacity + 1;
+        chains->offset = resized(chains->offset, (capacity + 1) * sizeof *chains->offset, &ok);
+        chains->label = resized(chains->label, capacity * sizeof *chains->label, &ok);
+        if (ok) chains->chain_capacity = capacity;
+    }
+    if (residues > chains->residue_capacity) {
+        const int64_t capacity = residues + chains->residue_capacity;
+        chains->ca = resized(chains->ca, capacity * 3 * sizeof *chains->ca, &ok);
+        chains->sequence = resized(chains->sequence, capacity, &ok);
+        chains->residue = resized(chains->residue, capacity * sizeof *chains->residue, &ok);
+        chains->plddt = resized(chains->plddt, capacity * sizeof *chains->plddt, &ok);
+        if (ok) chains->residue_capacity = capacity;
+    }
+    return ok;
+}
+
+int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, int32_t length)
+{
+    const int64_t first = meros_chains_residues(chains);
+    meros_chain_label copy = *label;
+    if (!make_room(chains, first + length) || (copy.name && !(copy.name = strdup(copy.name)))) return -1;
+    chains->label[chains->count] = copy;
+    chains->offset[chains->count] = first;
+    chains->offset[++chains->count] = first + length;
+    return first;
+}
+
+void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains *from, int64_t first, int64_t count)
+{
+    memcpy(to->ca + 3 * at, from->ca + 3 * first, count * 3 * sizeof *to->ca);
+    memcpy(to->sequence + at, from->sequence + first, count);
+    memcpy(to->residue + at, from->residue + first, count * sizeof *to->residue);
+    memcpy(to->plddt + at, from->plddt + first, count * sizeof *to->plddt);
+}
+
+bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain)
+{
+    const int32_t length = meros_chain_length(from, chain);
+    const int64_t at = meros_chains_add(to, &from->label[chain], length);
+    if (at >= 0) meros_chains_copy_residues(to, at, from, from->offset[chain], length);
+    return at >= 0;
+}
+
+void meros_chains_free(meros_chains *chains)
+{
+    for (int32_t c = 0; c < chains->count; c++) free(chains->label[c].name);
+    free(chains->offset);
+    free(chains->label);
+    free(chains->ca);
+    free(chains->sequence);
+    free(chains->residue);
+    free(chains->plddt);
+    *chains = (meros_chains){0};
+}
+
+bool meros_trace_is_sane(const float *ca, int64_t length)
+{
+    double squared_extent = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        float low = INFINITY, high = -INFINITY;
+        for (int64_t i = 0; i < length; i++) {
+            const float x = ca[3 * i + axis];
+            if (!isfinite(x)) return false;
+            low = x < low ? x : low;
+            high = x > high ? x : high;
+        }
+        squared_extent += ((double)high - low) * ((double)high - low);
+    }
+    return squared_extent < (double)MEROS_MAX_EXTENT * MEROS_MAX_EXTENT;
+}
+
+double meros_chain_mean(const meros_chains *chains, int32_t chain, const float *values)
+{
+    double sum = 0;
+    for (int64_t i = chains->offset[chain]; i < chains->offset[chain + 1]; i++) sum += values[i];
+    return sum / meros_chain_length(chains, chain);
+}

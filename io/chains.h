@@ -1,0 +1,67 @@
+/* io/chains.h - a growing batch of named chains, or of domains, that owns its arrays. */
+#ifndef MEROS_CHAINS_H
+#define MEROS_CHAINS_H
+#include <stdbool.h>
+
+#include "meros.h"
+
+enum {
+    MEROS_MAX_CHAIN_ID = 31, /* bytes */
+    MEROS_MIN_DOMAIN = 3,    /* residues: the fewest that fix a superposition */
+    MEROS_MAX_EXTENT = 30000 /* angstroms across a chain's bounding box, which keeps distances within fp16 */
+};
+
+typedef struct {
+    int32_t number;
+    char insertion; /* 0 for none */
+} meros_residue_id;
+
+typedef struct {
+    char *name; /* owned; may be NULL until the chain is named */
+    char id[MEROS_MAX_CHAIN_ID + 1];
+    bool has_plddt;
+} meros_chain_label;
+
+/* Starts zeroed. offset, ca and sequence are as in meros_batch, from offset 0. */
+typedef struct {
+    int32_t count;
+    int64_t *offset;
+    meros_chain_label *label; /* [count] */
+    float *ca;
+    char *sequence;
+    meros_residue_id *residue; /* the author's numbering */
+    float *plddt;              /* 0 to 100; 0 in a chain that has none */
+    int64_t chain_capacity, residue_capacity;
+} meros_chains;
+
+/* Adds a chain for the caller to fill, with a copy of `label`. Returns its first residue's index, or -1 if
+ * memory ran out. */
+int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, int32_t length);
+void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains *from, int64_t first, int64_t count);
+/* Adds a copy of one chain of `from`. False if memory ran out. */
+bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain);
+/* Leaves the batch as new. */
+void meros_chains_free(meros_chains *chains);
+
+/* Whether every coordinate is finite, and the trace within MEROS_MAX_EXTENT. */
+bool meros_trace_is_sane(const float *ca, int64_t length);
+/* The mean of a chain's values in an array that is indexed as `sequence` is. */
+double meros_chain_mean(const meros_chains *chains, int32_t chain, const float *values);
+
+static inline int32_t meros_chain_length(const meros_chains *chains, int32_t chain)
+{
+    return (int32_t)(chains->offset[chain + 1] - chains->offset[chain]);
+}
+
+static inline int64_t meros_chains_residues(const meros_chains *chains)
+{
+    return chains->count ? chains->offset[chains->count] : 0;
+}
+
+/* Borrowed: valid until the next addition. */
+static inline meros_batch meros_chains_batch(const meros_chains *chains)
+{
+    return (meros_batch){chains->count, chains->offset, chains->ca, chains->sequence};
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* io/file.h - whole files for reading: mapped, or loaded as text. */
+#ifndef MEROS_FILE_H
+#define MEROS_FILE_H
+#include "io/text.h"
+
+/* Maps a plain file, read-only. The caller releases it with meros_unmap. On failure *bytes is empty. */
+meros_status meros_map_file(meros_span *bytes, const char *path, meros_error *err);
+void meros_unmap(meros_span bytes); /* accepts an empty span */
+
+/* Reads a file or pipe, and cleans it as meros_text_clean does. The caller frees `storage`, also on failure. */
+meros_status meros_load_text(meros_span *text, meros_buffer *storage, const char *path, meros_error *err);
+
+#endif

@@ -1,0 +1,44 @@
+/* io/hits.h - the rows of `align`, `search` and `easy-search`, in the columns that the user chose. */
+#ifndef MEROS_HITS_H
+#define MEROS_HITS_H
+#include <stdio.h>
+
+#include "io/text.h"
+
+/* Each kind of table has the columns of those before it. */
+typedef enum { MEROS_ALIGNMENTS, MEROS_SEARCH_HITS, MEROS_DOMAIN_HITS } meros_hit_table;
+
+enum { MEROS_MAX_COLUMNS = 64 };
+
+typedef struct {
+    int count;
+    uint8_t column[MEROS_MAX_COLUMNS];
+    bool needs_partners;
+} meros_hit_format;
+
+/* All borrowed. */
+typedef struct {
+    const char *query, *target;
+    int32_t q_len, t_len;
+    const meros_alignment *alignment;
+    const int32_t *partner; /* [q_len], as in meros_align_job, if the format needs it */
+
+    int32_t emb_rank;
+    float emb_score;
+    const char *t_chain, *t_chopping;
+    meros_span metadata;
+
+    const char *chopping;
+    double confidence, plddt;
+} meros_hit;
+
+const char *meros_default_columns(meros_hit_table table);
+/* `names` is comma-separated, or NULL for the default. */
+meros_status meros_hit_format_parse(meros_hit_format *format, meros_hit_table table, const char *names,
+                                    meros_error *err);
+void meros_write_hit_header(FILE *file, const meros_hit_format *format);
+void meros_write_hit(FILE *file, const meros_hit_format *format, const meros_hit *hit);
+/* The target's JSON object. */
+void meros_write_metadata(FILE *file, meros_span metadata);
+
+#endif

@@ -1,0 +1,31 @@
+/* io/output.h - files that appear complete or not at all. Each is written as PATH.partial, which is locked against
+ * other runs, and renamed once all of a run's files are on disk. One thread at a time may use an output. */
+#ifndef MEROS_OUTPUT_H
+#define MEROS_OUTPUT_H
+#include <stdio.h>
+
+#include "meros.h"
+
+/* A zeroed output is closed, and the functions below pass over it. */
+typedef struct {
+    FILE *file;    /* write here; errors are found by meros_outputs_check */
+    char *path;    /* where the file will appear; NULL for standard output */
+    char *partial; /* NULL once it has appeared */
+} meros_output;
+
+/* Starts the file whose path is prefix and suffix joined. The caller closes the output, also on failure. */
+meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err);
+
+static inline meros_output meros_standard_output(void)
+{
+    return (meros_output){.file = stdout};
+}
+
+/* Fails if any write so far has failed. */
+meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err);
+/* Makes the files appear, in order. The last one appears only after the others would survive a power cut. */
+meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error *err);
+/* Removes what was not committed. */
+void meros_outputs_close(meros_output *outputs, int count);
+
+#endif

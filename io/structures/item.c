@@ -1,0 +1,81 @@
+/* io/structures/item.c - what happens to one file or member. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/structures/names.h"
+#include "io/structures/sources.h"
+
+/* Asking libarchive about a file costs more than parsing a small one. So a file up to this size is first taken for
+ * a structure, which no archive passes as: archives hold NUL bytes. */
+enum { SMALL_FILE = 1 << 20 };
+
+/* Without the components that mean nothing, so that a/./b and a//b are a/b. */
+static void append_path(meros_buffer *key, meros_span path)
+{
+    for (const char *at = path.at, *end = path.at + path.length; at < end;) {
+        const char *slash = memchr(at, '/', (size_t)(end - at));
+        const meros_span part = {at, (size_t)((slash ? slash : end) - at)};
+        if (part.length && !meros_span_is(part, ".")) {
+            if (key->size || *path.at == '/') meros_buffer_append(key, "/", 1);
+            meros_buffer_append(key, part.at, part.length);
+        }
+        at += part.length + (slash != NULL);
+    }
+}
+
+meros_status meros_item_identify(meros_item *item, meros_map *seen, meros_error *err)
+{
+    meros_buffer *key = &item->key;
+    if (item->member) append_path(key, meros_span_of(item->file));
+    append_path(key, meros_path_stem(meros_span_of(item->member ? item->member : item->file)));
+    meros_buffer_print(key, "%c%s", '\0', item->wanted_chain ? item->wanted_chain : "");
+    if (key->failed) return meros_out_of_memory(err);
+    if (!seen) return MEROS_OK;
+    int64_t *copies = meros_map_slot(seen, key->data, key->size);
+    if (!copies) return meros_out_of_memory(err);
+    item->is_copy = (*copies)++ != 0;
+    return MEROS_OK;
+}
+
+static void parse_file(meros_item *item, meros_workspace *workspace)
+{
+    struct stat about;
+    const int descriptor = open(item->file, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 || fstat(descriptor, &about) != 0) {
+        meros_fail(&item->error, MEROS_E_IO, "unreadable: %m");
+    } else if (about.st_size > SMALL_FILE && meros_is_archive(item->file)) {
+        item->is_archive = true;
+    } else if (meros_load_file(workspace, descriptor, about.st_size, &item->error) ||
+               meros_unpack(workspace, &item->chains, &item->error)) {
+        item->is_archive =
+            S_ISREG(about.st_mode) && about.st_size && about.st_size <= SMALL_FILE && meros_is_archive(item->file);
+    }
+    if (descriptor >= 0) close(descriptor);
+}
+
+void meros_item_parse(meros_item *item, meros_workspace *workspace)
+{
+    if (item->error.status) return;
+    if (!item->member) {
+        parse_file(item, workspace);
+        return;
+    }
+    if (item->is_postponed) {
+        meros_buffer_free(&workspace->bytes);
+        workspace->bytes = item->postponed_bytes;
+        item->postponed_bytes = (meros_buffer){0};
+    }
+    meros_unpack(workspace, &item->chains, &item->error);
+}
+
+void meros_item_free(meros_item *item)
+{
+    free(item->file);
+    free(item->member);
+    free(item->key.data);
+    free(item->postponed_bytes.data);
+    meros_chains_free(&item->chains);
+    *item = (meros_item){0};
+}

@@ -1,0 +1,240 @@
+/* io/structures/mmcif.c - one pass over the tokens of a CIF 1.1 file, up to the end of its first data block
+ * with atoms. Values stay spans of the text, and no document is built. */
+#include <stdlib.h>
+
+#include "io/structures/model.h"
+
+typedef enum { END, VALUE, TAG, LOOP, BLOCK, OTHER_KEYWORD } token_kind;
+
+typedef struct {
+    const char *start, *at, *end;
+    token_kind kind;
+    meros_span token; /* without quotes; empty for the null values . and ? */
+} scanner;
+
+/* Each author's field comes right before the one that stands in for it. */
+typedef enum {
+    AUTH_ATOM,
+    LABEL_ATOM,
+    AUTH_RESIDUE,
+    LABEL_RESIDUE,
+    AUTH_CHAIN,
+    LABEL_CHAIN,
+    AUTH_NUMBER,
+    LABEL_NUMBER,
+    GROUP,
+    ALTERNATE,
+    INSERTION,
+    X,
+    Y,
+    Z,
+    B_FACTOR,
+    MODEL,
+    TITLE,
+    METHOD,
+    MODIFIED,
+    PARENT,
+    UNUSED,
+    FIELDS
+} field;
+
+static const char *const tags[UNUSED] = {
+    [AUTH_ATOM] = "_atom_site.auth_atom_id",
+    [LABEL_ATOM] = "_atom_site.label_atom_id",
+    [AUTH_RESIDUE] = "_atom_site.auth_comp_id",
+    [LABEL_RESIDUE] = "_atom_site.label_comp_id",
+    [AUTH_CHAIN] = "_atom_site.auth_asym_id",
+    [LABEL_CHAIN] = "_atom_site.label_asym_id",
+    [AUTH_NUMBER] = "_atom_site.auth_seq_id",
+    [LABEL_NUMBER] = "_atom_site.label_seq_id",
+    [GROUP] = "_atom_site.group_PDB",
+    [ALTERNATE] = "_atom_site.label_alt_id",
+    [INSERTION] = "_atom_site.pdbx_PDB_ins_code",
+    [X] = "_atom_site.Cartn_x",
+    [Y] = "_atom_site.Cartn_y",
+    [Z] = "_atom_site.Cartn_z",
+    [B_FACTOR] = "_atom_site.B_iso_or_equiv",
+    [MODEL] = "_atom_site.pdbx_PDB_model_num",
+    [TITLE] = "_struct.title",
+    [METHOD] = "_exptl.method",
+    [MODIFIED] = "_pdbx_struct_mod_residue.label_comp_id",
+    [PARENT] = "_pdbx_struct_mod_residue.parent_comp_id",
+};
+
+typedef struct {
+    meros_model *model;
+    scanner in;
+    meros_span row[FIELDS], first_model;
+    meros_buffer columns; /* a byte each: the fields of the current loop */
+} parser;
+
+static inline bool is_blank(char c)
+{
+    return (unsigned char)c <= ' ';
+}
+
+/* Eight bytes at a time: a word is rarely longer, so finding its end takes no unpredictable branch. */
+static inline const char *word_end(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    for (uint64_t bytes; end - at >= 8; at += 8) {
+        memcpy(&bytes, at, 8);
+        const uint64_t blanks = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
+        if (blanks) return at + __builtin_ctzll(blanks) / 8;
+    }
+    while (at < end && !is_blank(*at)) at++;
+    return at;
+}
+
+/* A quote closes a string only before a blank; a text field runs to the next line that starts with a semicolon.
+ * False if this is neither. */
+static bool scan_delimited(scanner *in)
+{
+    const char *open = in->at, *close = open + 1;
+    if (*open == ';') {
+        if (open > in->start && open[-1] != '\n') return false;
+        close = memmem(open, (size_t)(in->end - open), "\n;", 2);
+        in->at = close ? close + 2 : in->end;
+        if (!close) close = in->end;
+    } else {
+        while (close < in->end && *close != '\n' && !(*close == *open && (close + 1 == in->end || is_blank(close[1]))))
+            close++;
+        if (close == in->end || *close == '\n') return false;
+        in->at = close + 1;
+    }
+    in->token = meros_span_trim((meros_span){open + 1, (size_t)(close - open - 1)});
+    return true;
+}
+
+static token_kind keyword_kind(meros_span word)
+{
+    if (meros_span_is(word, "loop_")) return LOOP;
+    if (meros_span_starts(word, "data_")) return BLOCK;
+    return meros_span_starts(word, "save_") || meros_span_is(word, "stop_") ? OTHER_KEYWORD : VALUE;
+}
+
+static inline token_kind next_token(scanner *in)
+{
+    const char *at = in->at;
+    for (;;) {
+        while (at < in->end && is_blank(*at)) at++;
+        if (at == in->end) return in->kind = END;
+        if (*at != '#') break;
+        while (at < in->end && *at != '\n') at++;
+    }
+    if (*at == '\'' || *at == '"' || *at == ';') {
+        in->at = at;
+        if (scan_delimited(in)) return in->kind = VALUE;
+    }
+    in->at = word_end(at, in->end);
+    const size_t length = (size_t)(in->at - at);
+    in->token = (meros_span){at, length == 1 && (*at == '.' || *at == '?') ? 0 : length};
+    if (*at == '_') return in->kind = TAG;
+    return in->kind = length >= 5 && at[4] == '_' ? keyword_kind(in->token) : VALUE;
+}
+
+static field read_tag(parser *p)
+{
+    if (meros_span_starts(p->in.token, "_ma_qa_metric")) p->model->has_predictor_record = true;
+    field found = 0;
+    while (found < UNUSED && !meros_span_is(p->in.token, tags[found])) found++;
+    return found;
+}
+
+static meros_span author_or_label(const parser *p, field author)
+{
+    return p->row[author].length ? p->row[author] : p->row[author + 1];
+}
+
+static char first_letter(meros_span value)
+{
+    return value.length ? value.at[0] : '\0';
+}
+
+static void take_atom(parser *p)
+{
+    const meros_span *row = p->row;
+    if (!p->model->has_atoms) p->first_model = row[MODEL];
+    if (!meros_spans_equal(row[MODEL], p->first_model)) return;
+    meros_atom atom = {.name = author_or_label(p, AUTH_ATOM),
+                       .residue_name = author_or_label(p, AUTH_RESIDUE),
+                       .chain = author_or_label(p, AUTH_CHAIN),
+                       .xyz = {row[X], row[Y], row[Z]},
+                       .b_factor = row[B_FACTOR],
+                       .residue.insertion = first_letter(row[INSERTION]),
+                       .alternate = first_letter(row[ALTERNATE]),
+                       .hetero = first_letter(row[GROUP]) == 'H'};
+    /* Old files write the insertion code into the number. */
+    meros_span number = author_or_label(p, AUTH_NUMBER);
+    if (number.length > 1 && number.at[number.length - 1] > '9') atom.residue.insertion = number.at[--number.length];
+    meros_parse_integer(number, &atom.residue.number);
+    meros_model_add_atom(p->model, &atom);
+}
+
+/* Takes what is complete of the header's fields. */
+static void take_header(parser *p)
+{
+    meros_span *row = p->row;
+    meros_model_add_title(p->model, row[TITLE]);
+    meros_model_add_method(p->model, row[METHOD]);
+    row[TITLE].length = row[METHOD].length = 0;
+    if (!row[MODIFIED].length || !row[PARENT].length) return;
+    meros_model_add_parent(p->model, row[MODIFIED], row[PARENT]);
+    row[MODIFIED].length = row[PARENT].length = 0;
+}
+
+static meros_status read_loop(parser *p, meros_error *err)
+{
+    bool holds_atoms = false;
+    for (p->columns.size = 0; next_token(&p->in) == TAG;) {
+        const uint8_t column = read_tag(p);
+        holds_atoms |= column == X;
+        meros_buffer_append(&p->columns, &column, 1);
+    }
+    if (p->columns.failed) return meros_out_of_memory(err);
+    const uint8_t *columns = p->columns.data;
+    const size_t width = p->columns.size;
+    size_t column = 0;
+    scanner in = p->in; /* a copy that can live in registers */
+    for (; width && in.kind == VALUE; next_token(&in)) {
+        p->row[columns[column]] = in.token;
+        if (++column < width) continue;
+        column = 0;
+        if (holds_atoms)
+            take_atom(p);
+        else
+            take_header(p);
+    }
+    p->in = in;
+    if (!column || !holds_atoms) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "truncated: its table of atoms ends in the middle of a row");
+}
+
+meros_status meros_parse_mmcif(meros_model *model, meros_span text, meros_error *err)
+{
+    parser p = {.model = model, .in = {.start = text.at, .at = text.at, .end = text.at + text.length}};
+    for (int f = 0; f < FIELDS; f++) p.row[f].at = text.at;
+    meros_status status = MEROS_OK;
+    next_token(&p.in);
+    while (!status && p.in.kind != END && !(p.in.kind == BLOCK && model->has_atoms)) {
+        if (p.in.kind == LOOP) {
+            status = read_loop(&p, err);
+        } else if (p.in.kind == TAG) {
+            const field item = read_tag(&p);
+            if (next_token(&p.in) != VALUE) continue;
+            p.row[item] = p.in.token;
+            take_header(&p);
+        } else {
+            next_token(&p.in);
+        }
+    }
+    free(p.columns.data);
+    return status;
+}
+
+bool meros_is_mmcif(meros_span text)
+{
+    scanner in = {.start = text.at, .at = text.at, .end = text.at + text.length};
+    const token_kind first = next_token(&in);
+    return first == BLOCK || first == LOOP || first == TAG;
+}

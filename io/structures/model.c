@@ -1,0 +1,288 @@
+/* io/structures/model.c - the reading rules of docs/inputs.md, for both formats. Only N, CA and C are
+ * converted to numbers; of other atoms it matters only that they exist. */
+#include "io/structures/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/structures/gemmi.h"
+
+enum { ATOM_N, ATOM_CA, ATOM_C, BACKBONE_ATOMS, ATOM_OTHER };
+
+/* Angstroms. A peptide bond is 1.33 long, and puts its C-alphas 3.8 apart, or 2.9 if it is cis. */
+static const float LONGEST_PEPTIDE_BOND = 2.0F, LONGEST_CA_STEP = 4.3F, SHORTEST_CA_STEP = 2.0F;
+/* Further from the origin, a float no longer holds a tenth of an angstrom. */
+static const float LARGEST_COORDINATE = 1e6F;
+
+typedef struct {
+    meros_span name, chain, first_b_factor;
+    meros_residue_id id;
+    int32_t chain_number, order; /* both count in the file's order */
+    float xyz[BACKBONE_ATOMS][3], b_factor;
+    bool has[BACKBONE_ATOMS], has_oxt, hetero, is_protein;
+    char alternate[BACKBONE_ATOMS], letter;
+} residue;
+
+static int atom_kind(meros_span name)
+{
+    if (name.length == 1) return name.at[0] == 'N' ? ATOM_N : name.at[0] == 'C' ? ATOM_C : ATOM_OTHER;
+    return name.length == 2 && name.at[0] == 'C' && name.at[1] == 'A' ? ATOM_CA : ATOM_OTHER;
+}
+
+static bool same_id(meros_residue_id a, meros_residue_id b)
+{
+    return a.number == b.number && a.insertion == b.insertion;
+}
+
+static residue *last_residue(const meros_model *model)
+{
+    return model->residues.size ? (residue *)((char *)model->residues.data + model->residues.size) - 1 : NULL;
+}
+
+/* Takes the place of a last residue without a CA, so that solvent needs no memory. */
+static residue *start_residue(meros_model *model, const meros_atom *atom)
+{
+    residue *last = last_residue(model);
+    residue *next = last && !last->has[ATOM_CA] ? last : meros_buffer_extend(&model->residues, sizeof *next);
+    if (!next) return NULL;
+    *next = (residue){.name = atom->residue_name,
+                      .chain = atom->chain,
+                      .first_b_factor = atom->b_factor,
+                      .id = atom->residue,
+                      .hetero = atom->hetero};
+    return next;
+}
+
+void meros_model_add_atom(meros_model *model, const meros_atom *atom)
+{
+    model->has_atoms = true;
+    const int kind = atom_kind(atom->name);
+    residue *r = last_residue(model);
+    bool belongs = r && same_id(r->id, atom->residue) && meros_spans_equal(r->chain, atom->chain);
+    if (belongs && !meros_spans_equal(r->name, atom->residue_name)) {
+        if (atom->alternate) return; /* a further residue type at this position */
+        belongs = false;
+    }
+    if (belongs && kind != ATOM_OTHER && r->has[kind]) {
+        if (atom->alternate != r->alternate[kind]) return;
+        belongs = false; /* the next residue has the same name and number */
+    }
+    if (!belongs && !(r = start_residue(model, atom))) return;
+
+    if (kind != ATOM_CA && r->has[ATOM_CA]) {
+        model->has_more_than_ca = true;
+        r->has_oxt |= meros_spans_equal(atom->name, meros_span_of("OXT"));
+    }
+    if (r->has[ATOM_CA] || kind == ATOM_CA)
+        model->b_varies_within_residue |= !meros_spans_equal(atom->b_factor, r->first_b_factor);
+    if (kind == ATOM_OTHER) return;
+    r->has[kind] = true;
+    r->alternate[kind] = atom->alternate;
+    for (int axis = 0; axis < 3; axis++)
+        r->xyz[kind][axis] = (float)meros_gemmi_number(atom->xyz[axis].at, atom->xyz[axis].length);
+    if (kind == ATOM_CA) r->b_factor = (float)meros_gemmi_number(atom->b_factor.at, atom->b_factor.length);
+}
+
+void meros_model_add_title(meros_model *model, meros_span title)
+{
+    model->has_predictor_title |= meros_span_contains(title, "alphafold") || meros_span_contains(title, "esmfold");
+}
+
+void meros_model_add_method(meros_model *model, meros_span method)
+{
+    model->is_experimental |=
+        method.length && !meros_span_contains(method, "theoretical") && !meros_span_contains(method, "predict");
+}
+
+void meros_model_add_parent(meros_model *model, meros_span modified, meros_span parent)
+{
+    int64_t *letter = meros_map_slot(&model->parents, modified.at, modified.length);
+    if (letter)
+        *letter = (unsigned char)meros_residue_letter(parent);
+    else
+        model->failed = true;
+}
+
+/* Keeps the residues that may be amino acids, with their letters and chain numbers. Returns their count. */
+static int32_t identify(meros_model *model)
+{
+    residue *residues = model->residues.data;
+    int32_t kept = 0;
+    for (size_t i = 0; i < model->residues.size / sizeof *residues; i++) {
+        residue r = residues[i];
+        if (!r.has[ATOM_CA]) continue;
+        r.letter = meros_residue_letter(r.name);
+        const int64_t parent =
+            r.letter == MEROS_UNLISTED ? meros_map_get(&model->parents, r.name.at, r.name.length) : 0;
+        if (parent) r.letter = (char)parent;
+        if (r.letter == MEROS_NO_AMINO_ACID) continue;
+        if (kept && meros_spans_equal(r.chain, residues[kept - 1].chain)) {
+            r.chain_number = residues[kept - 1].chain_number;
+        } else {
+            int64_t *number = meros_map_slot(&model->chain_numbers, r.chain.at, r.chain.length);
+            model->failed |= !number;
+            if (!number) return 0;
+            if (!*number) *number = (int64_t)model->chain_numbers.count;
+            r.chain_number = (int32_t)*number;
+        }
+        r.order = kept;
+        residues[kept++] = r;
+    }
+    return kept;
+}
+
+static int by_chain(const void *left, const void *right)
+{
+    const residue *a = left, *b = right;
+    return a->chain_number != b->chain_number ? a->chain_number - b->chain_number : a->order - b->order;
+}
+
+static float squared_distance(const float a[3], const float b[3])
+{
+    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
+}
+
+/* Drops residues that repeat an earlier one: under another alternate location, as when conformers are listed
+ * one after the other, or in the same place. Puts each chain's residues together. Returns their count. */
+static int32_t drop_repeats(meros_model *model, int32_t count)
+{
+    residue *residues = model->residues.data;
+    meros_map first_alternates = {0};
+    int32_t kept = 0;
+    bool in_order = true;
+    for (int32_t i = 0; i < count; i++) {
+        const residue *r = &residues[i], *before = kept ? &residues[kept - 1] : NULL;
+        if (r->alternate[ATOM_CA]) {
+            const int32_t key[] = {r->chain_number, r->id.number, r->id.insertion};
+            int64_t *first = meros_map_slot(&first_alternates, key, sizeof key);
+            model->failed |= !first;
+            if (first && !*first) *first = (unsigned char)r->alternate[ATOM_CA];
+            if (!first || *first != (unsigned char)r->alternate[ATOM_CA]) continue;
+        }
+        if (before && before->chain_number == r->chain_number && same_id(before->id, r->id) &&
+            squared_distance(before->xyz[ATOM_CA], r->xyz[ATOM_CA]) < SHORTEST_CA_STEP * SHORTEST_CA_STEP)
+            continue;
+        in_order &= !before || before->chain_number <= r->chain_number;
+        residues[kept++] = *r;
+    }
+    free(first_alternates.entries);
+    if (!in_order) qsort(residues, kept, sizeof *residues, by_chain);
+    return kept;
+}
+
+static bool is_bare_ca(const residue *r)
+{
+    return !r->has[ATOM_N] && !r->has[ATOM_C];
+}
+
+static bool bonded(const residue *a, const residue *b)
+{
+    if (a->chain_number != b->chain_number) return false;
+    if (a->has[ATOM_C] && b->has[ATOM_N])
+        return squared_distance(a->xyz[ATOM_C], b->xyz[ATOM_N]) < LONGEST_PEPTIDE_BOND * LONGEST_PEPTIDE_BOND;
+    /* Among whole residues, an unknown one with nothing but a CA is a ligand. */
+    if (is_bare_ca(a) != is_bare_ca(b) && (is_bare_ca(a) ? a : b)->letter == MEROS_UNLISTED) return false;
+    return squared_distance(a->xyz[ATOM_CA], b->xyz[ATOM_CA]) < LONGEST_CA_STEP * LONGEST_CA_STEP;
+}
+
+static bool has_usable_coordinates(const residue *r)
+{
+    for (int atom = 0; atom < BACKBONE_ATOMS; atom++)
+        for (int axis = 0; axis < 3; axis++)
+            if (!(fabsf(r->xyz[atom][axis]) <= LARGEST_COORDINATE)) return false;
+    return true;
+}
+
+/* Drops ligands and free amino acids. Returns the count of the rest. */
+static int32_t keep_protein(residue *residues, int32_t count)
+{
+    bool after_oxt = false;
+    for (int32_t i = 0; i < count; i++) {
+        residue *r = &residues[i];
+        if (i && r[-1].chain_number != r->chain_number) after_oxt = false;
+        /* One with broken coordinates stays, so that the file is refused and not silently shortened. */
+        const bool is_listed = r->letter != MEROS_UNLISTED;
+        r->is_protein = (is_listed && ((!r->hetero && !after_oxt) || !has_usable_coordinates(r))) ||
+                        (i && bonded(r - 1, r)) || (i + 1 < count && bonded(r, r + 1));
+        after_oxt |= r->has_oxt;
+    }
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++)
+        if (residues[i].is_protein) residues[kept++] = residues[i];
+    return kept;
+}
+
+/* What turns this file's B-factors into pLDDT; 0 if they are not pLDDT. */
+static float plddt_scale(const meros_model *model, const residue *residues, int32_t count)
+{
+    float low = INFINITY, high = -INFINITY;
+    bool varies_along_chain = false;
+    for (int32_t i = 0; i < count; i++) {
+        const residue *r = &residues[i];
+        low = fminf(low, r->b_factor);
+        high = fmaxf(high, r->b_factor);
+        varies_along_chain |= i && r[-1].chain_number == r->chain_number && r[-1].b_factor != r->b_factor;
+    }
+    const bool looks_predicted = varies_along_chain && model->has_more_than_ca && !model->b_varies_within_residue;
+    const bool predicted =
+        model->has_predictor_record || (!model->is_experimental && (model->has_predictor_title || looks_predicted));
+    if (!predicted || low > high || low < 0 || high > 100) return 0;
+    return high <= 1 ? 100 : 1;
+}
+
+static meros_status add_chain(meros_chains *chains, const residue *residues, int32_t length, float scale,
+                              meros_error *err)
+{
+    meros_chain_label label = {.has_plddt = scale != 0};
+    if (residues->chain.length > MEROS_MAX_CHAIN_ID)
+        return meros_fail(err, MEROS_E_FORMAT, "too_large: a chain id is over %d bytes long", MEROS_MAX_CHAIN_ID);
+    memcpy(label.id, residues->chain.at, residues->chain.length);
+    if (length > MEROS_MAX_LENGTH)
+        return meros_fail(err, MEROS_E_FORMAT, "too_large: chain '%s' has %d residues; the limit is %d", label.id,
+                          length, MEROS_MAX_LENGTH);
+    const int64_t first = meros_chains_add(chains, &label, length);
+    if (first < 0) return meros_out_of_memory(err);
+    for (int32_t i = 0; i < length; i++) {
+        const residue *r = &residues[i];
+        if (!has_usable_coordinates(r))
+            return meros_fail(err, MEROS_E_FORMAT,
+                              "bad_coordinates: in residue %d of chain '%s', a coordinate of N, CA or C is not a "
+                              "finite number within %.0f A of the origin",
+                              r->id.number, label.id, LARGEST_COORDINATE);
+        memcpy(chains->ca + 3 * (first + i), r->xyz[ATOM_CA], sizeof r->xyz[ATOM_CA]);
+        chains->sequence[first + i] = r->letter == MEROS_UNLISTED ? 'X' : r->letter;
+        chains->residue[first + i] = r->id;
+        chains->plddt[first + i] = isfinite(r->b_factor) ? scale * r->b_factor : 0;
+    }
+    if (meros_trace_is_sane(chains->ca + 3 * first, length)) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: chain '%s' spans %d A or more", label.id,
+                      MEROS_MAX_EXTENT);
+}
+
+meros_status meros_model_finish(meros_model *model, meros_chains *chains, meros_error *err)
+{
+    if (!model->has_atoms) return meros_fail(err, MEROS_E_FORMAT, "not_structure: has no PDB or mmCIF atom records");
+    residue *residues = model->residues.data;
+    const int32_t count = keep_protein(residues, drop_repeats(model, identify(model)));
+    if (model->failed || model->residues.failed) return meros_out_of_memory(err);
+    if (!count) return meros_fail(err, MEROS_E_FORMAT, "no_protein: has no amino acid chain");
+
+    const float scale = plddt_scale(model, residues, count);
+    int32_t longest = 0;
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && residues[end].chain_number == residues[first].chain_number) end++;
+        if (end - first > longest) longest = end - first;
+        if (end - first < MEROS_MIN_CHAIN) continue;
+        if (add_chain(chains, residues + first, end - first, scale, err)) return err->status;
+    }
+    if (longest >= MEROS_MIN_CHAIN) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "too_short: its longest chain has %d residues; the least is %d", longest,
+                      MEROS_MIN_CHAIN);
+}
+
+void meros_model_free(meros_model *model)
+{
+    free(model->residues.data);
+    free(model->chain_numbers.entries);
+    free(model->parents.entries);
+}

@@ -1,0 +1,107 @@
+/* io/structures/pdb.c - the records of the PDB format (version 3.3) that bear on a C-alpha trace. */
+#include <ctype.h>
+
+#include "io/structures/gemmi.h"
+#include "io/structures/model.h"
+
+enum { LAST_COORDINATE_COLUMN = 54 };
+
+/* Columns count from 1, as in the format's description; a line may end before them. */
+static inline meros_span columns(meros_span line, size_t first, size_t last)
+{
+    if (last > line.length) last = line.length;
+    return first > last ? (meros_span){line.at, 0}
+                        : meros_span_trim((meros_span){line.at + first - 1, last - first + 1});
+}
+
+static bool is_record(meros_span line, const char *name)
+{
+    return line.length >= strlen(name) && memcmp(line.at, name, strlen(name)) == 0;
+}
+
+/* Hybrid-36 goes on from 9999 with A000 to ZZZZ, then a000 to zzzz. Anything else, such as ****, reads as 0. */
+static int32_t residue_number(meros_span field)
+{
+    int32_t number = 0;
+    if (meros_parse_integer(field, &number) || field.length != 4 || !isalpha((unsigned char)field.at[0])) return number;
+    for (int i = 0; i < 4; i++) {
+        const int c = (unsigned char)field.at[i];
+        number = 36 * number + (isdigit(c) ? c - '0' : toupper(c) - 'A' + 10);
+    }
+    const int32_t place = 36 * 36 * 36;
+    return number - 10 * place + 10000 + (islower((unsigned char)field.at[0]) ? 26 * place : 0);
+}
+
+static char flag_at(meros_span line, size_t column)
+{
+    return line.at[column - 1] == ' ' ? '\0' : line.at[column - 1];
+}
+
+static void read_atom(meros_model *model, meros_span line)
+{
+    meros_atom atom = {.name = columns(line, 13, 16),
+                       .alternate = flag_at(line, 17),
+                       .residue_name = columns(line, 18, 20),
+                       .chain = columns(line, 22, 22),
+                       .residue = {residue_number(columns(line, 23, 26)), flag_at(line, 27)},
+                       .xyz = {columns(line, 31, 38), columns(line, 39, 46), columns(line, 47, 54)},
+                       .b_factor = columns(line, 61, 66),
+                       .hetero = line.at[0] == 'H'};
+    /* Programs take column 21 for a residue name of four letters, or for a chain id of two. */
+    if (flag_at(line, 21)) {
+        if (!atom.chain.length || meros_residue_letter(columns(line, 18, 21)) != MEROS_UNLISTED)
+            atom.residue_name = columns(line, 18, 21);
+        else
+            atom.chain = columns(line, 21, 22);
+    }
+    /* And column 27 for a fifth digit. */
+    if (isdigit((unsigned char)atom.residue.insertion) &&
+        meros_parse_integer(columns(line, 23, 27), &atom.residue.number))
+        atom.residue.insertion = '\0';
+    meros_model_add_atom(model, &atom);
+}
+
+static void read_header(meros_model *model, meros_span line)
+{
+    if (is_record(line, "TITLE"))
+        meros_model_add_title(model, line);
+    else if (is_record(line, "EXPDTA"))
+        meros_model_add_method(model, columns(line, 11, 70));
+    else if (is_record(line, "PARENT"))
+        model->has_predictor_record = true;
+    else if (is_record(line, "MODRES"))
+        meros_model_add_parent(model, columns(line, 13, 15), columns(line, 25, 27));
+}
+
+static bool is_atom(meros_span line)
+{
+    /* Long serial numbers may reach into the record's name, but letters there make it another word. */
+    return is_record(line, "HETATM") ||
+           (is_record(line, "ATOM") && (line.length == 4 || !isalpha((unsigned char)line.at[4])));
+}
+
+meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *err)
+{
+    /* After END comes either a trajectory's next frame, or another chain from a file that was appended. */
+    bool after_end = false, seen_chain[256] = {false};
+    meros_span line;
+    for (long number = 1; meros_next_line(&text, &line); number++) {
+        if (!is_atom(line)) {
+            if (model->has_atoms && (is_record(line, "ENDMDL") || is_record(line, "MODEL"))) break;
+            after_end |= is_record(line, "END");
+            read_header(model, line);
+        } else if (line.length >= LAST_COORDINATE_COLUMN) {
+            bool *seen = &seen_chain[(unsigned char)flag_at(line, 22)];
+            if (after_end && *seen) break;
+            after_end = false;
+            *seen = true;
+            read_atom(model, line);
+        } else if (meros_span_trim(text).length) {
+            return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: line %ld ends before column %d", number,
+                              LAST_COORDINATE_COLUMN);
+        } else {
+            return meros_fail(err, MEROS_E_FORMAT, "truncated: ends in the middle of the atom on line %ld", number);
+        }
+    }
+    return MEROS_OK;
+}
