@@ -4,9 +4,6 @@
 #include "tests/check.h"
 #include "tests/scan_reference.h"
 
-static const char *const kind_names[ROW_KINDS] = {"scattered", "clustered", "duplicates", "near duplicates",
-                                                  "rising",    "spiky",     "signs"};
-
 /* Owns what `rows` points to. Each array has its exact size, so that the sanitizers see any overrun. */
 typedef struct {
     meros_rows rows;

@@ -19,6 +19,9 @@ typedef enum {
     ROW_KINDS
 } row_kind;
 
+static const char *const kind_names[ROW_KINDS] = {"scattered", "clustered", "duplicates", "near-duplicates",
+                                                  "rising",    "spiky",     "signs"};
+
 enum { SHORTEST_ROW = 30 };
 
 static inline float bell(uint64_t *state)
