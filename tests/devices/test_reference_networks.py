@@ -1,12 +1,12 @@
 """The networks against their PyTorch definitions, on made-up chains; see tests/reference."""
 
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
 
+import network_commands
 import seeded
 import sets
 import support
@@ -18,9 +18,7 @@ ANSWERS = np.load(Path(cases.__file__).with_name("answers.npz"))
 
 class ReferenceNetworks(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = support.scratch(self)
 
     def probe(self, what, structures, file, dtype):
         sets.pack(self.folder / "set", structures)
@@ -40,6 +38,11 @@ class ReferenceNetworks(unittest.TestCase):
                 self.assertLess(error, 0.03 if part == "classes" else 0.003)
                 at += size
         self.assertEqual(at, len(got))
+
+    def test_embeddings_at_tile_edges(self):
+        longest = 49 if DEVICE == "emulated" else 1000
+        chosen = {i: cases.chain(n) for i, n in enumerate(cases.EMBEDDED_LENGTHS) if n <= longest}
+        network_commands.check_embeddings(self, list(chosen.values()), ANSWERS["embeddings"][list(chosen)])
 
     def test_published_shape(self):
         self.check_logits("published", cases.SEGMENTED_LENGTHS[: 2 if DEVICE == "emulated" else None])

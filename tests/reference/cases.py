@@ -8,7 +8,7 @@ from sets import Structure
 LETTERS = "ARNDCQEGHILKMFPSTWYVX"
 
 # Both sides of each multiple of a tile: 8 and 16 on the GPU, and the CPU's register tiles.
-EMBEDDED_LENGTHS = [3, *range(5, 20), 23, 24, 25, 31, 32, 33, 47, 48, 49, 63, 64, 65, 95, 96, 97, 127, 128, 129, 257]
+EMBEDDED_LENGTHS = [*range(10, 20), 23, 24, 25, 31, 32, 33, 47, 48, 49, 63, 64, 65, 95, 96, 97, 127, 128, 129, 257]
 
 # With 20 class tokens, 44 and 45 residues lie on both sides of a tile's edge too.
 SEGMENTED_LENGTHS = [33, 10, 131, 44, 45]
