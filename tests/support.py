@@ -10,7 +10,7 @@ from pathlib import Path
 MEROS = os.environ["MEROS"]
 SHARED = Path(os.environ["MEROS_SHARED"])
 DEVICE = sys.argv[1] if len(sys.argv) > 1 else "cpu"
-EXAMPLES = Path("/usr/share/doc/theseus/examples")
+EXAMPLES = Path(__file__).parents[1] / "build/examples"  # from scripts/examples
 SKIPPED = 77
 
 
