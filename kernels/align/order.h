@@ -1,0 +1,69 @@
+/* kernels/align/order.h - a job's structures, and its pairs from the largest to the smallest, so that the pairs
+ * that take longest start first and each team's first pair is also its largest. */
+#ifndef MEROS_ALIGN_ORDER_H
+#define MEROS_ALIGN_ORDER_H
+#include "kernels/align/workspace.h"
+#include "kernels/arena.h"
+
+enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 48 * CLASSES_PER_DOUBLING };
+
+typedef struct {
+    int64_t pair;
+    size_t bytes; /* enough workspace for this pair and every later one */
+} ordered_pair;
+
+static inline structure structure_of(const meros_batch *batch, int32_t index)
+{
+    const int64_t first = batch->offset[index];
+    const structure s = {batch->ca + 3 * first, batch->sequence + first, (int)(batch->offset[index + 1] - first)};
+    return s;
+}
+
+static inline size_t class_bytes(int size_class)
+{
+    const size_t fraction = CLASSES_PER_DOUBLING + size_class % CLASSES_PER_DOUBLING + 1;
+    return fraction << size_class / CLASSES_PER_DOUBLING;
+}
+
+static inline int size_class_of(const meros_align_job *job, int64_t pair)
+{
+    const size_t bytes = workspace_bytes(structure_of(&job->queries, job->pairs[pair].query).length,
+                                         structure_of(&job->targets, job->pairs[pair].target).length);
+    const int shift = 60 - __builtin_clzll(bytes); /* keeps four bits */
+    return shift * CLASSES_PER_DOUBLING + (int)(bytes >> shift) - CLASSES_PER_DOUBLING;
+}
+
+/* Of pairs first .. first + count - 1. NULL, with the device failed, if memory cannot hold one of them. */
+static inline ordered_pair *order_pairs(meros_arena *arena, const meros_align_job *job, int64_t first, int64_t count)
+{
+    ordered_pair *order = (ordered_pair *)meros_arena_host(arena, sizeof *order * count);
+    int16_t *classes = (int16_t *)meros_arena_host(arena, sizeof *classes * count);
+    if (!order || !classes) return NULL;
+    int64_t end[SIZE_CLASSES] = {0};
+    for (int64_t p = 0; p < count; p++) end[classes[p] = (int16_t)size_class_of(job, first + p)]++;
+    for (int c = SIZE_CLASSES - 2; c >= 0; c--) end[c] += end[c + 1];
+    for (int64_t p = count - 1; p >= 0; p--) {
+        ordered_pair *place = order + --end[classes[p]];
+        place->pair = first + p;
+        place->bytes = class_bytes(classes[p]);
+    }
+    meros_device *device = arena->device;
+    if (order[0].bytes <= device->batch_bytes) return order;
+    const meros_pair largest = job->pairs[order[0].pair];
+    meros_fail(&device->error, MEROS_E_MEMORY,
+               "%s: aligning %d residues with %d needs %zu MiB, and the limit is %zu MiB; cut the chains into domains",
+               device->name, structure_of(&job->queries, largest.query).length,
+               structure_of(&job->targets, largest.target).length, order[0].bytes >> 20, device->batch_bytes >> 20);
+    return NULL;
+}
+
+/* Where memory limits the teams, a round takes only the pairs that need over half of `bytes`. That leaves the
+ * smaller ones to a round with more teams. */
+static inline int64_t count_large_pairs(const ordered_pair *order, int64_t count, size_t bytes)
+{
+    int64_t large = 0;
+    while (large < count && order[large].bytes > bytes / 2) large++;
+    return large;
+}
+
+#endif

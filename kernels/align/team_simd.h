@@ -1,0 +1,207 @@
+/* kernels/align/team_simd.h - team.h on the CPU: one member, whose lanes are the widest vector of this SIMD level. */
+#ifndef MEROS_ALIGN_TEAM_SIMD_H
+#define MEROS_ALIGN_TEAM_SIMD_H
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The lists are the shuffles of lanes_shift and lanes_load_down. */
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES_X86(operation) _mm512_##operation##_ps
+#define LANES_SHIFTED 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14
+#define LANES_REVERSED 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
+enum { LANES = 16 };
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define LANES_X86(operation) _mm256_##operation##_ps
+#define LANES_SHIFTED 8, 0, 1, 2, 3, 4, 5, 6
+#define LANES_REVERSED 7, 6, 5, 4, 3, 2, 1, 0
+enum { LANES = 8 };
+#else
+#define LANES_SHIFTED 4, 0, 1, 2
+#define LANES_REVERSED 3, 2, 1, 0
+enum { LANES = 4 };
+#endif
+enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
+
+#define TEAM_INLINE static inline __attribute__((always_inline))
+#define TEAM_CALL static __attribute__((noinline))
+#define TEAM_ANYWHERE static inline
+#define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
+
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t bitsets __attribute__((vector_size(4 * LANES)));
+typedef ints flags;
+
+TEAM_INLINE int team_member(void)
+{
+    return 0;
+}
+
+TEAM_INLINE void team_sync(void)
+{
+}
+
+#define team_sum(value) (value)
+#define team_min(value) (value)
+#define team_max(value) (value)
+#define team_from(value, member) (value)
+#define team_leading(yes) ((int)(yes))
+#define team_count_before(yes) 0
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
+#define EACH_OWN_LANE(l) for (int l = 0; l < LANES; l++)
+#define OWN_LANE(value, l) (value)[l]
+
+TEAM_INLINE ints lane_index(void)
+{
+    ints index = {0};
+    UNROLL
+    for (int l = 0; l < LANES; l++) index[l] = l;
+    return index;
+}
+
+TEAM_INLINE floats spread(float value)
+{
+    return value - (floats){0};
+}
+
+TEAM_INLINE floats lanes_load(const float *memory)
+{
+    floats value;
+    memcpy(&value, memory, sizeof value);
+    return value;
+}
+
+TEAM_INLINE floats lanes_load_down(const float *memory)
+{
+    const floats value = lanes_load(memory - (LANES - 1));
+    return __builtin_shufflevector(value, value, LANES_REVERSED);
+}
+
+TEAM_INLINE void lanes_store(float *memory, floats value)
+{
+    memcpy(memory, &value, sizeof value);
+}
+
+TEAM_INLINE floats lanes_gather(const float *memory, ints index)
+{
+    floats value = {0};
+    UNROLL
+    for (int l = 0; l < LANES; l++) value[l] = memory[index[l]];
+    return value;
+}
+
+TEAM_INLINE floats lanes_choose(flags condition, floats yes, floats no)
+{
+    return (floats)((condition & (ints)yes) | (~condition & (ints)no));
+}
+
+TEAM_INLINE floats lanes_max(floats a, floats b)
+{
+#ifdef LANES_X86
+    return LANES_X86(max)(a, b);
+#else
+    return lanes_choose(a > b, a, b);
+#endif
+}
+
+TEAM_INLINE floats lanes_min(floats a, floats b)
+{
+#ifdef LANES_X86
+    return LANES_X86(min)(a, b);
+#else
+    return lanes_choose(a < b, a, b);
+#endif
+}
+
+TEAM_INLINE ints lanes_min_int(ints a, int b)
+{
+    return ((a < b) & a) | ((a >= b) & b);
+}
+
+TEAM_INLINE floats lanes_abs(floats value)
+{
+    return (floats)((ints)value & INT32_MAX);
+}
+
+TEAM_INLINE floats lanes_reciprocal(floats value)
+{
+    return 1 / value;
+}
+
+TEAM_INLINE floats lanes_rsqrt(floats value)
+{
+#ifdef LANES_X86
+    value = LANES_X86(sqrt)(value);
+#else
+    for (int l = 0; l < LANES; l++) value[l] = sqrtf(value[l]);
+#endif
+    return 1 / value;
+}
+
+TEAM_INLINE floats lanes_to_float(ints value)
+{
+    return __builtin_convertvector(value, floats);
+}
+
+TEAM_INLINE float lanes_sum(floats value)
+{
+    float sum = 0;
+    for (int l = 0; l < LANES; l++) sum += value[l];
+    return sum;
+}
+
+TEAM_INLINE float lanes_greatest(floats value)
+{
+    float most = value[0];
+    for (int l = 1; l < LANES; l++) most = value[l] > most ? value[l] : most;
+    return most;
+}
+
+TEAM_INLINE bool lanes_any(flags condition)
+{
+    int32_t any = 0;
+    for (int l = 0; l < LANES; l++) any |= condition[l];
+    return any != 0;
+}
+
+TEAM_INLINE int lanes_first(flags condition)
+{
+    for (int l = 0; l < LANES; l++)
+        if (condition[l]) return l;
+    return 0;
+}
+
+TEAM_INLINE float lanes_at(floats value, int lane)
+{
+    return value[lane];
+}
+
+TEAM_INLINE floats lanes_shift(floats value, float first)
+{
+    return __builtin_shufflevector(value, spread(first), LANES_SHIFTED);
+}
+
+TEAM_INLINE void lanes_store_last(float *memory, floats value)
+{
+    *memory = value[LANES - 1];
+}
+
+TEAM_INLINE bitsets lanes_push_sign(bitsets bits, floats value)
+{
+    return (bits + bits) | (bitsets)value >> 31;
+}
+
+TEAM_INLINE void lanes_store_short(uint16_t *memory, bitsets bits)
+{
+    typedef uint16_t shorts __attribute__((vector_size(2 * LANES)));
+    const shorts narrow = __builtin_convertvector(bits, shorts);
+    memcpy(memory, &narrow, sizeof narrow);
+}
+
+#endif

@@ -1,0 +1,235 @@
+/* kernels/align/tmalign.h - TM-align (Zhang and Skolnick 2005) for one pair, by one team.
+ *
+ * Five seeds each give an alignment, which is improved by turns: superpose it, then align what is superposed.
+ * The best one met is pruned of distant matches and scored. docs/alignment.md has the details. */
+#ifndef MEROS_ALIGN_TMALIGN_H
+#define MEROS_ALIGN_TMALIGN_H
+#include "kernels/align/local_seeds.h"
+
+typedef struct {
+    int visits, best_count;
+    float best_score;
+} progress;
+
+TEAM_INLINE uint32_t hash_matches(const match *matches, int count)
+{
+    uint32_t sum = 0;
+    TEAM_FOR (k, count) {
+        uint32_t mixed = (uint32_t)matches[k].query * 0x9e3779b1U + (uint32_t)matches[k].target * 0x85ebca6bU;
+        mixed = (mixed ^ mixed >> 15) * 0xc2b2ae35U;
+        sum += mixed ^ mixed >> 13;
+    }
+    return team_sum(sum);
+}
+
+/* About the mean squared distance between the places to which two transforms take the query's residues. */
+TEAM_INLINE float disagreement(const meros_transform *s, const meros_transform *t, float variance)
+{
+    float turned = 0, shifted = 0;
+    EACH_AXIS (a) {
+        EACH_AXIS (b) turned += (s->rotation[a][b] - t->rotation[a][b]) * (s->rotation[a][b] - t->rotation[a][b]);
+        shifted += (s->translation[a] - t->translation[a]) * (s->translation[a] - t->translation[a]);
+    }
+    return turned * variance + shifted;
+}
+
+/* Scores the alignment in w->matches, unless that was done before. Returns the visit to go on from. */
+TEAM_INLINE int visit_alignment(const workspace *w, progress *p, int count)
+{
+    const match *matches = w->matches + w->shorter - count;
+    const uint32_t hash = hash_matches(matches, count);
+    visit *visits = w->visits, *fresh = visits + p->visits;
+    int same = p->visits;
+    TEAM_FOR (v, p->visits) same = least(same, visits[v].hash == hash ? visits[v].same : same);
+    same = team_min(same);
+    if (same < p->visits) return same;
+
+    const search_plan plan = {w->d0, w->d8, greatest(40, count / 5), w->effort.rounds};
+    const float score = search_superposition(&fresh->transform, w, matches, count, plan);
+    if (score > p->best_score) {
+        p->best_score = score;
+        p->best_count = copy_matches(w->best_matches, w->matches, w, count);
+    }
+    const float variance = 2 * powf((float)w->query.length, 0.75F),
+                limit = w->effort.same_within * w->effort.same_within;
+    TEAM_FOR (v, p->visits)
+        if (disagreement(&visits[v].transform, &fresh->transform, variance) < limit) same = least(same, visits[v].same);
+    same = team_min(same);
+    if (team_member() == 0) {
+        fresh->score = score;
+        fresh->hash = hash;
+        fresh->same = same;
+        fresh->next[0] = fresh->next[1] = -1;
+    }
+    team_sync();
+    p->visits++;
+    return same;
+}
+
+enum { PAID, FREE };
+
+/* Aligns and superposes by turns until nothing changes. */
+TEAM_INLINE int improve(const workspace *w, progress *p, int at, int gaps, int turns)
+{
+    const scoring s = {w->d0 * w->d0, w->d0 * w->d0, 0, gaps == PAID ? -0.6F : 0};
+    for (int turn = 0; turn < turns; turn++) {
+        visit *from = w->visits + at;
+        int next = from->next[gaps];
+        if (next < 0) {
+            next = visit_alignment(w, p, align_superposed(w, &from->transform, s));
+            if (team_member() == 0) from->next[gaps] = next;
+            team_sync();
+        }
+        if (next == at) break;
+        at = next;
+    }
+    return at;
+}
+
+enum { THREADING, SECONDARY, FRAGMENTS, BEST_AND_SECONDARY, THREADED_PIECES, SEEDS };
+
+TEAM_INLINE int make_seed(const workspace *w, const progress *p, int seed)
+{
+    if (seed == THREADING) return seed_by_threading(w);
+    if (seed == FRAGMENTS) return seed_by_fragments(w);
+    if (seed == THREADED_PIECES) return seed_by_threading_pieces(w);
+    const float d0 = w->d0 + 1.5F;
+    const scoring kinds_alone = {1, 0, 1, -1}, both = {d0 * d0, d0 * d0, 0.5F, -1};
+    superpose_matches(w->transform, w, w->best_matches + w->shorter - p->best_count, p->best_count);
+    return align_superposed(w, w->transform, seed == SECONDARY ? kinds_alone : both);
+}
+
+/* Leaves it in w->best_matches, and returns its length. */
+TEAM_INLINE int find_alignment(const workspace *w)
+{
+    progress p = {0, 0, -1};
+    NO_UNROLL
+    for (int seed = 0; seed < SEEDS; seed++) {
+        if (seed == THREADED_PIECES && (!w->effort.pieces_stride || p.best_score > 0.5F * (float)w->shorter)) break;
+        int at = visit_alignment(w, &p, make_seed(w, &p, seed));
+        const float worthwhile = seed == SECONDARY ? 0.2F : w->shorter <= 40 ? 0.1F : 0.4F;
+        if (seed != THREADING && w->visits[at].score <= worthwhile * p.best_score) continue;
+        const int turns = seed == FRAGMENTS || seed == THREADED_PIECES ? 2 : w->effort.turns;
+        NO_UNROLL
+        for (int gaps = seed == THREADED_PIECES ? FREE : PAID; gaps <= FREE; gaps++)
+            at = improve(w, &p, at, gaps, turns);
+    }
+    return p.best_count;
+}
+
+TEAM_INLINE float squared_deviation(const workspace *w, const meros_transform *t, match m)
+{
+    float sum = 0;
+    EACH_AXIS (a) {
+        float difference = t->translation[a] - w->target.ca.xyz[a][m.target];
+        EACH_AXIS (b) difference += t->rotation[a][b] * w->query.ca.xyz[b][m.query];
+        sum += difference * difference;
+    }
+    return sum;
+}
+
+/* Leaves the superposition in w->transform. */
+TEAM_INLINE void search_thoroughly(const workspace *w, const match *matches, int count, float d0, float reach)
+{
+    const search_plan plan = {d0, reach, count / w->effort.final_places + 1, w->effort.final_rounds};
+    search_superposition(w->transform, w, matches, count, plan);
+}
+
+/* Copies the best alignment's matches that lie within d8 to the start of w->matches, and counts them. */
+TEAM_INLINE int prune(const workspace *w, int count)
+{
+    const match *matches = w->best_matches + w->shorter - count;
+    search_thoroughly(w, matches, count, w->d0, w->d8);
+    int kept = 0;
+    for (int k = team_member(); k - team_member() < count; k += TEAM_SIZE) {
+        const bool keep = k < count && squared_deviation(w, w->transform, matches[k]) <= w->d8 * w->d8;
+        const int place = kept + team_count_before(keep);
+        if (keep) w->matches[place] = matches[k];
+        kept += team_sum((int)keep);
+    }
+    team_sync();
+    return kept;
+}
+
+TEAM_INLINE float tm_scale(int length)
+{
+    return 1.24F * cbrtf((float)(length - 15)) - 1.8F;
+}
+
+/* Of the pruned matches. The score is summed anew, from the transform that is reported. */
+TEAM_INLINE float final_score(meros_transform *out, const workspace *w, int count, int length)
+{
+    const float d0 = fmaxf(tm_scale(length), 0.5F);
+    search_thoroughly(w, w->matches, count, d0, FAR);
+    const meros_transform t = *w->transform;
+    float sum = 0;
+    TEAM_FOR (k, count) sum += d0 * d0 / (d0 * d0 + squared_deviation(w, &t, w->matches[k]));
+    if (team_member() == 0) {
+        *out = t;
+        EACH_AXIS (a) {
+            double shift = (double)t.translation[a] + w->target.origin[a];
+            EACH_AXIS (b) shift -= (double)t.rotation[a][b] * w->query.origin[b];
+            out->translation[a] = (float)shift;
+        }
+    }
+    return team_sum(sum) / (float)length;
+}
+
+/* Short chains get the most care: it is cheap there, and one match moves their score the most. */
+TEAM_INLINE effort choose_effort(int query_length, int target_length, bool fast)
+{
+    const int shorter = least(query_length, target_length), sampled = 1 + shorter / 500;
+    effort e;
+    e.threading_stride = fast ? greatest(sampled, least(3, 1 + shorter / 30)) : sampled;
+    e.pieces_stride = fast ? 0 : sampled + (shorter > 150);
+    e.screening_stride = shorter < 60 ? 2 : shorter < 120 ? 3 : 4 + shorter / 250;
+    e.fragment_tries = fast ? 3 : least(24, greatest(6, (1 << 18) / query_length / target_length));
+    e.turns = fast ? 3 : 12;
+    e.rounds = fast ? 4 : 16;
+    e.final_rounds = fast ? 3 : 6;
+    e.final_places = fast ? 5 : 12;
+    e.same_within = fast ? 0.4F : 0.1F;
+    return e;
+}
+
+/* `w` is memory that all members see, and `memory` has workspace_bytes. `partner` may be NULL. */
+TEAM_INLINE void align_pair(meros_alignment *result, int32_t *partner, workspace *w, char *memory, structure query,
+                            structure target, bool fast)
+{
+    team_sync();
+    if (team_member() == 0) {
+        lay_out(w, memory, query.length, target.length);
+        w->effort = choose_effort(query.length, target.length, fast);
+        w->d0 = (w->shorter > 19 ? tm_scale(w->shorter) : 0.168F) + 0.8F;
+        w->d8 = 1.5F * powf((float)w->shorter, 0.3F) + 3.5F;
+    }
+    team_sync();
+    load_chain(&w->query, query.ca);
+    load_chain(&w->target, target.ca);
+    const int count = prune(w, find_alignment(w));
+
+    superpose_matches(w->transform, w, w->matches, count);
+    float squares = 0;
+    int identical = 0;
+    if (partner)
+        TEAM_FOR (i, query.length) partner[i] = -1;
+    team_sync();
+    TEAM_FOR (k, count) {
+        const match m = w->matches[k];
+        squares += squared_deviation(w, w->transform, m);
+        identical += query.sequence[m.query] == target.sequence[m.target];
+        if (partner) partner[m.query] = m.target;
+    }
+    squares = team_sum(squares);
+    identical = team_sum(identical);
+    const float q_tm = final_score(&result->q_transform, w, count, query.length);
+    const float t_tm = final_score(&result->t_transform, w, count, target.length);
+    if (team_member() != 0) return;
+    result->q_tm = q_tm;
+    result->t_tm = t_tm;
+    result->rmsd = sqrtf(squares / (float)greatest(count, 1));
+    result->ali_len = count;
+    result->identical = identical;
+}
+
+#endif
