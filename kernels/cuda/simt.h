@@ -166,6 +166,13 @@ DEVICE void load_matrices_transposed(uint32_t *four, const void *row)
                  : "memory");
 }
 
+/* The transpose of one such matrix, from and to that layout. */
+DEVICE uint32_t transpose_matrix(uint32_t pair)
+{
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+    return pair;
+}
+
 /* d[16 x 8] += a[16 x K] b[K x 8], where K is 8 words: 16 halves or 32 bytes. With g = lane / 4, t = lane % 4:
  *   a[0..3] are words t, t, t + 4, t + 4 of rows g, g + 8, g, g + 8;  b[0..1] are words t, t + 4 of column g;
  *   d[0..3] are columns 2t, 2t + 1 of row g, then of row g + 8. */

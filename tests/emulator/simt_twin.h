@@ -144,6 +144,19 @@ MATRIX_LOAD(load_matrices)
 MATRIX_LOAD(load_matrices_transposed)
 #undef MATRIX_LOAD
 
+DEVICE uint32_t transpose_matrix(uint32_t pair)
+{
+    emulator::meet_warp(
+        [](void *const *operands) {
+            uint16_t matrix[8][8];
+            for (int i = 0; i < WARP; i++) memcpy(&matrix[i / 4][i % 4 * 2], operands[i], sizeof(uint32_t));
+            for (int i = 0; i < WARP; i++)
+                *(uint32_t *)operands[i] = matrix[i % 4 * 2][i / 4] | (uint32_t)matrix[i % 4 * 2 + 1][i / 4] << 16;
+        },
+        &pair);
+    return pair;
+}
+
 #define MMA(name, type)                                                                                                \
     DEVICE void name(type *d, const uint32_t *a, const uint32_t *b)                                                    \
     {                                                                                                                  \
