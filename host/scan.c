@@ -49,13 +49,18 @@ meros_status meros_scan(meros_scanner *scanner, const meros_scan_queries *querie
     const int32_t capacity = list_capacity(scanner, queries->count, k);
     const int32_t size = batch_size(scanner, queries->count, capacity);
     device->ops->begin_range("scan");
+    meros_arena arena = {.device = device};
+    meros_scan_lists lists = {.k = k, .capacity = capacity};
+    lists.keys = meros_arena_device(&arena, (size_t)size * capacity * sizeof *lists.keys);
+    lists.upper = meros_arena_device(&arena, (size_t)size * capacity * sizeof *lists.upper);
     for (int64_t first = 0; first < queries->count && !meros_device_failed(device); first += size) {
         meros_scan_queries batch = *queries;
         batch.count = (int32_t)scan_min(size, queries->count - first);
         batch.embeddings += first * MEROS_DIM;
         if (batch.max_length) batch.max_length += first;
-        meros_scan_batch(scanner, &batch, k, capacity, neighbours + first * queries->k, found + first);
+        meros_scan_batch(scanner, &batch, &lists, neighbours + first * queries->k, found + first);
     }
+    meros_arena_release(&arena);
     const meros_status status = meros_device_finish(device, err);
     device->ops->end_range();
     return status;

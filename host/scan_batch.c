@@ -47,7 +47,7 @@ static query_block carve(void *memory, int64_t count)
 static bool prepare(scan_batch *batch, meros_arena *arena, const meros_scan_queries *queries)
 {
     const int64_t count = batch->count;
-    void *memory = meros_arena_host(arena, count * QUERY_BLOCK_BYTES);
+    void *memory = meros_scanner_reserve(batch->scanner, &batch->scanner->queries, count * QUERY_BLOCK_BYTES);
     batch->offset = meros_arena_host(arena, (count + 1) * sizeof *batch->offset);
     if (!memory || !batch->offset) return false;
     const query_block host = carve(memory, count);
@@ -56,6 +56,7 @@ static bool prepare(scan_batch *batch, meros_arena *arena, const meros_scan_quer
         const int64_t at = q * MEROS_DIM;
         meros_make_row(host.unit + at, host.coarse + at, &host.rounding[q], queries->embeddings + at);
         host.length[q] = queries->max_length ? queries->max_length[q] : INT32_MAX;
+        host.filled[q] = host.kept[q] = 0;
         host.threshold[q] = fminf(fmaxf(queries->min_cosine, SCAN_OPEN), SCAN_SHUT);
         if (host.rounding[q].step > 0) continue;
         host.rounding[q].step = 1;
@@ -67,8 +68,6 @@ static bool prepare(scan_batch *batch, meros_arena *arena, const meros_scan_quer
 
     meros_scan_lists *lists = &batch->lists;
     void *copy = meros_arena_upload(arena, memory, count * QUERY_BLOCK_BYTES);
-    lists->keys = meros_arena_device(arena, count * lists->capacity * sizeof *lists->keys);
-    lists->upper = meros_arena_device(arena, count * lists->capacity * sizeof *lists->upper);
     if (meros_device_failed(batch->device)) return false;
     const query_block block = carve(copy, count);
     lists->queries = (meros_rows){count, block.unit, block.coarse, block.rounding, block.length};
@@ -101,14 +100,28 @@ static int64_t pack(scan_batch *batch, meros_arena *arena, int32_t above, meros_
     return meros_device_failed(batch->device) ? 0 : total;
 }
 
-/* NULL once the device has failed. */
-static meros_scan_key *keys_on_host(meros_arena *arena, meros_scan_key *keys, int64_t count)
+/* `copy` has room for them. NULL once the device has failed. */
+static meros_scan_key *keys_on_host(meros_device *device, meros_scan_key *copy, meros_scan_key *keys, int64_t count)
 {
-    meros_device *device = arena->device;
-    if (device->is_host) return keys;
-    meros_scan_key *copy = meros_arena_host(arena, count * sizeof *copy);
-    device->ops->download(device, copy, keys, count * sizeof *copy);
-    return meros_device_failed(device) ? NULL : copy;
+    if (!device->is_host) device->ops->download(device, copy, keys, count * sizeof *copy);
+    return meros_device_failed(device) ? NULL : device->is_host ? keys : copy;
+}
+
+static void score(scan_batch *batch, meros_scan_packed packed, int64_t total)
+{
+    meros_scanner *scanner = batch->scanner;
+    meros_device *device = batch->device;
+    const float *unit = meros_scanner_units(scanner, total);
+    if (unit) {
+        device->ops->scan->score(device, &batch->lists, packed, unit);
+        return;
+    }
+    uint64_t *memory = meros_scanner_reserve(scanner, &scanner->keys, 3 * total * sizeof *memory);
+    meros_scan_key *keys = keys_on_host(device, memory, packed.keys, total);
+    if (!keys) return;
+    meros_scan_score_on_host((meros_scan_packed){batch->offset, keys}, memory + total, batch->count, batch->unit,
+                             scanner->rows.unit, device->threads);
+    if (keys != packed.keys) device->ops->upload(device, packed.keys, keys, total * sizeof *keys);
 }
 
 /* Cuts each list that is longer than `above` down to its exact best k. */
@@ -119,14 +132,7 @@ static void settle(scan_batch *batch, int32_t above)
     meros_scan_packed packed;
     const int64_t total = pack(batch, &arena, above, &packed);
     if (total > 0) {
-        const float *unit = meros_scanner_units(batch->scanner, total);
-        meros_scan_key *keys = unit ? NULL : keys_on_host(&arena, packed.keys, total);
-        if (unit) device->ops->scan->score(device, &batch->lists, packed, unit);
-        if (keys) {
-            meros_scan_score_on_host(device, (meros_scan_packed){batch->offset, keys}, batch->count, batch->unit,
-                                     batch->scanner->rows.unit);
-            if (keys != packed.keys) device->ops->upload(device, packed.keys, keys, total * sizeof *keys);
-        }
+        score(batch, packed, total);
         device->ops->scan->rank(device, &batch->lists, packed);
     }
     meros_arena_release(&arena);
@@ -175,7 +181,9 @@ static void deliver(scan_batch *batch, meros_arena *arena, int64_t stride, meros
 {
     meros_scan_packed packed;
     const int64_t total = pack(batch, arena, 0, &packed);
-    const meros_scan_key *keys = total > 0 ? keys_on_host(arena, packed.keys, total) : NULL;
+    if (total == 0) return;
+    meros_scan_key *copy = meros_scanner_reserve(batch->scanner, &batch->scanner->keys, total * sizeof *copy);
+    const meros_scan_key *keys = keys_on_host(batch->device, copy, packed.keys, total);
     if (!keys) return;
 #pragma omp parallel for num_threads(batch->device->threads) if (batch->count >= THREADED_QUERIES)
     for (int32_t q = 0; q < batch->count; q++) {
@@ -187,15 +195,15 @@ static void deliver(scan_batch *batch, meros_arena *arena, int64_t stride, meros
     }
 }
 
-void meros_scan_batch(meros_scanner *scanner, const meros_scan_queries *queries, int32_t k, int32_t capacity,
+void meros_scan_batch(meros_scanner *scanner, const meros_scan_queries *queries, const meros_scan_lists *lists,
                       meros_neighbour *neighbours, int32_t *found)
 {
     meros_device *device = scanner->device;
     /* Every row of the first span is a candidate. That costs the CPU more than a span does, and a card less. */
-    const int64_t first_rows = device->is_host ? 2 * (int64_t)k : capacity / 2;
+    const int64_t first_rows = device->is_host ? 2 * (int64_t)lists->k : lists->capacity / 2;
     scan_batch batch = {.scanner = scanner,
                         .device = device,
-                        .lists = {.k = k, .capacity = capacity},
+                        .lists = *lists,
                         .count = queries->count,
                         .span_limit = first_rows / MEROS_SCAN_TILE + 1};
     meros_arena arena = {.device = device}, part_arena = {.device = device};

@@ -9,9 +9,8 @@
 #include "kernels/scan_math.h"
 
 enum {
-    LEAST_SHARE = 64,     /* reads that are worth a thread */
-    MOST_SHARE = 1 << 20, /* reads that are sorted together */
-    WINDOW = 1024,        /* reads that are asked of the disk together */
+    LEAST_SHARE = 64, /* reads that are worth a thread */
+    WINDOW = 1024,    /* reads that are asked of the disk together */
     FIRST_WINDOW = 4,
     MERGED_GAP = 16384, /* bytes that cost less to read than to skip */
     CACHE_AHEAD = 8
@@ -42,7 +41,7 @@ static void request_pages(const float *unit, const uint64_t *reads, int64_t coun
     }
 }
 
-/* Each key comes with its query in place of a cosine. `scratch` holds two words for each. */
+/* Each key comes with its query in place of a cosine. */
 static void score_share(meros_scan_key *keys, int64_t count, uint64_t *scratch, const float *queries, const float *unit)
 {
     for (int64_t i = 0; i < count; i++) scratch[i] = keys[i] << 32 | (uint64_t)i;
@@ -61,26 +60,20 @@ static void score_share(meros_scan_key *keys, int64_t count, uint64_t *scratch, 
     }
 }
 
-void meros_scan_score_on_host(meros_device *device, meros_scan_packed packed, int32_t query_count, const float *queries,
-                              const float *unit)
+void meros_scan_score_on_host(meros_scan_packed packed, uint64_t *scratch, int32_t query_count, const float *queries,
+                              const float *unit, int threads)
 {
-    const int64_t count = packed.offset[query_count];
-    const int threads = (int)scan_min(device->threads, count / LEAST_SHARE + 1);
-    const int64_t share = scan_min(count / threads + 1, MOST_SHARE);
-    meros_arena arena = {.device = device};
-    uint64_t *scratch = meros_arena_host(&arena, 2 * share * threads * sizeof *scratch);
-    if (!scratch) return;
-#pragma omp parallel num_threads(threads)
+    const int64_t count = packed.offset[query_count], shares = scan_min(threads, count / LEAST_SHARE + 1);
+#pragma omp parallel num_threads(threads) if (shares > 1)
     {
 #pragma omp for
         for (int32_t q = 0; q < query_count; q++)
             for (int64_t i = packed.offset[q]; i < packed.offset[q + 1]; i++)
                 packed.keys[i] = (uint64_t)q << 32 | (uint32_t)scan_key_row(packed.keys[i]);
 #pragma omp for
-        for (int thread = 0; thread < threads; thread++)
-            for (int64_t first = thread * share; first < count; first += threads * share)
-                score_share(packed.keys + first, scan_min(share, count - first), scratch + 2 * share * thread, queries,
-                            unit);
+        for (int64_t share = 0; share < shares; share++) {
+            const int64_t first = count * share / shares, end = count * (share + 1) / shares;
+            score_share(packed.keys + first, end - first, scratch + 2 * first, queries, unit);
+        }
     }
-    meros_arena_release(&arena);
 }

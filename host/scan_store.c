@@ -1,9 +1,11 @@
-/* host/scan_store.c - where a database's rows lie: in place on the CPU, and else resident or streamed. */
+/* host/scan_store.c - the scanner's memory. Rows lie in place on the CPU, and else are resident or streamed. */
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "host/scan_parts.h"
 
 enum {
+    HUGE_PAGE = 2 << 20,
     ROW_BYTES = MEROS_DIM + sizeof(meros_rounding) + sizeof(int32_t),
     HOST_PART_ROWS = 1 << 18,    /* few enough that a mapped file is read nearly in order */
     STREAMED_PART_ROWS = 1 << 22 /* enough to hide what a part costs beyond its copy */
@@ -51,10 +53,18 @@ meros_status meros_scanner_open(meros_scanner **out, meros_device *device, const
     return status;
 }
 
+static void release_buffer(scan_buffer *buffer)
+{
+    free(buffer->memory);
+    *buffer = (scan_buffer){NULL, 0};
+}
+
 void meros_scanner_close(meros_scanner *scanner)
 {
     if (!scanner) return;
     meros_arena_release(&scanner->arena);
+    release_buffer(&scanner->queries);
+    release_buffer(&scanner->keys);
     free(scanner);
 }
 
@@ -79,4 +89,19 @@ const float *meros_scanner_units(meros_scanner *scanner, int64_t reads)
         if (!meros_device_failed(device)) scanner->resident.unit = unit;
     }
     return scanner->resident.unit;
+}
+
+void *meros_scanner_reserve(meros_scanner *scanner, scan_buffer *buffer, size_t bytes)
+{
+    if (meros_device_failed(scanner->device)) return NULL;
+    if (bytes <= buffer->bytes) return buffer->memory;
+    release_buffer(buffer);
+    bytes += bytes / 4;
+    if (posix_memalign(&buffer->memory, HUGE_PAGE, bytes) != 0) {
+        meros_fail(&scanner->device->error, MEROS_E_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
+        return NULL;
+    }
+    madvise(buffer->memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    buffer->bytes = bytes;
+    return buffer->memory;
 }

@@ -27,8 +27,8 @@
 /* At least the sine of any angle whose cosine is at least `cosine`. */
 SCAN_MATH float scan_sine(float cosine)
 {
-    const float positive = cosine > 0 ? cosine : 0, square = 1 - positive * positive;
-    return sqrtf((square > 0 ? square : 0) + 4 * SCAN_SLACK);
+    const float positive = (cosine + fabsf(cosine)) / 2;
+    return sqrtf(fabsf(1 - positive * positive) + 4 * SCAN_SLACK);
 }
 
 typedef struct {
@@ -106,7 +106,7 @@ static inline double scan_dot(const float *a, const float *b)
 
 static inline void scan_prefetch_unit(const float *row)
 {
-    for (int i = 0; i < MEROS_DIM; i += 16) __builtin_prefetch(row + i);
+    for (int i = 0; i < MEROS_DIM; i += 16) __builtin_prefetch(row + i, 0, 2);
 }
 #endif
 

@@ -4,9 +4,10 @@
 #include "kernels/cpu/level.h"
 #include "kernels/scan_math.h"
 
+/* All or one, since OpenMP ends the threads that a smaller team leaves out, and starts them again for the next. */
 static inline int scan_threads(const meros_device *device, int64_t tasks)
 {
-    return tasks < device->threads ? (int)tasks : device->threads;
+    return tasks > 1 ? device->threads : 1;
 }
 
 void LEVELLED(scan_sift)(meros_device *device, const meros_scan_lists *lists, const meros_scan_span *span);

@@ -45,9 +45,18 @@ static inline ints term_of(ints words, int term)
     return (ints)((term ? (shorts)words : (shorts)((unsigned_shorts)words << 8)) >> 8);
 }
 
-static inline ints multiply_add(ints sum, ints rows, int32_t query_term)
+static inline ints row_term_of(ints words, int term)
 {
-    const ints query = query_term - (ints){0};
+    return term_of(words, term) ^ (int32_t)(ROW_BIAS * 0x01010101U);
+}
+
+static inline ints broadcast(int32_t value)
+{
+    return value - (ints){0};
+}
+
+static inline ints multiply_add(ints sum, ints rows, ints query)
+{
 #if defined(__AVX512VNNI__)
     return (ints)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)rows, (__m512i)query);
 #elif defined(__AVX512BW__)
@@ -82,6 +91,16 @@ static inline uint64_t passing(floats value, float level, ints length, int32_t l
 #endif
 }
 
+static inline ints zip_low(ints a, ints b)
+{
+    return __builtin_shufflevector(a, b, ZIP(0));
+}
+
+static inline ints zip_high(ints a, ints b)
+{
+    return __builtin_shufflevector(a, b, ZIP(LANES / 2));
+}
+
 /* Transposes a square of words, by zipping its halves together log2(LANES) times. */
 static inline void transpose(ints *square)
 {
@@ -90,12 +109,24 @@ static inline void transpose(ints *square)
         ints zipped[LANES];
 #pragma GCC unroll 8
         for (int i = 0; i < LANES / 2; i++) {
-            zipped[2 * i] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(0));
-            zipped[2 * i + 1] = __builtin_shufflevector(square[i], square[i + LANES / 2], ZIP(LANES / 2));
+            zipped[2 * i] = zip_low(square[i], square[i + LANES / 2]);
+            zipped[2 * i + 1] = zip_high(square[i], square[i + LANES / 2]);
         }
 #pragma GCC unroll 16
         for (int i = 0; i < LANES; i++) square[i] = zipped[i];
     }
+}
+
+/* Lane i gets the sum of square[i]. Spoils the square. */
+static inline ints sums_across(ints *square)
+{
+#pragma GCC unroll 4
+    for (int half = LANES / 2; half > 0; half /= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < half; i++)
+            square[i] = zip_low(square[i], square[i + half]) + zip_high(square[i], square[i + half]);
+    }
+    return square[0];
 }
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/radix.h"
 #include "kernels/cpu/ops/scan.h"
 
-enum { BISECTIONS = 12, CACHE_AHEAD = 4 };
+enum { BISECTIONS = 10, CACHE_AHEAD = 8 };
 
 /* The highest threshold that bisection finds with k lower bounds at or above it. */
 static float raised(float threshold, const meros_scan_key *keys, int32_t count, int32_t k)
@@ -10,9 +10,9 @@ static float raised(float threshold, const meros_scan_key *keys, int32_t count, 
     float above = 1;
     for (int i = 0; i < BISECTIONS && threshold < above; i++) {
         const float middle = (threshold + above) / 2;
-        const meros_scan_key limit = scan_key(middle, INT32_MAX);
-        int64_t reaching = 0;
-        for (int32_t j = 0; j < count; j++) reaching += keys[j] <= limit;
+        const uint32_t limit = scan_key(middle, 0) >> 32;
+        int32_t reaching = 0;
+        for (int32_t j = 0; j < count; j++) reaching += (uint32_t)(keys[j] >> 32) <= limit;
         threshold = reaching >= k ? middle : threshold;
         above = reaching >= k ? above : middle;
     }

@@ -1,6 +1,7 @@
 /* kernels/cpu/ops/scan_sift.c - the scan's pass over int8 rows.
  * Math:  product = query . row in integers; a row that passes the query's gate joins its list.
  * Tile:  64 rows are transposed, so that lanes are rows, and meet a block of queries whose words are broadcast.
+ *        Queries left over from the groups take the rows as they lie instead, and add across lanes.
  * Bound: memory for a few queries; beyond that, the integer multipliers. */
 #include <omp.h>
 
@@ -12,17 +13,20 @@ enum {
     WORDS = MEROS_DIM / 4,
     TERMS = WORDS * TERMS_PER_WORD,
     BLOCK = 192,            /* queries that share a transposed tile */
-    THREAD_SCORES = 1 << 15 /* work that is worth a thread; a row costs about 8 scores more */
+    THREAD_SCORES = 1 << 15 /* work that is worth more threads; a row costs about 8 scores more */
 };
 
 typedef struct {
-    ints terms[TERMS][TILE / LANES];
     floats step[TILE / LANES], error[TILE / LANES];
     ints length[TILE / LANES];
+    const int8_t *coarse, *next; /* the next tile is fetched into the cache while this one is read */
     const meros_rounding *rounding;
     uint64_t present; /* a bit for each row */
     int32_t first_row;
+    int8_t padded[TILE * MEROS_DIM];
 } row_tile;
+
+typedef ints transposed_tile[TERMS][TILE / LANES];
 
 typedef struct {
     int32_t terms[TERMS];
@@ -50,60 +54,65 @@ static void load_query(sifting_query *query, const meros_scan_lists *lists, int6
     query->index = q;
 }
 
-/* `next` is fetched into the cache meanwhile. */
-static void transpose_rows(row_tile *tile, const int8_t *coarse, const int8_t *next)
+static void load_tile(row_tile *tile, const meros_scan_span *span, int64_t number)
+{
+    const meros_rows *part = &span->part;
+    const int64_t first = (span->first + number * span->stride) * TILE, left = part->count - first;
+    const int64_t count = left < TILE ? left : TILE, ahead = (int64_t)span->stride * TILE;
+    tile->first_row = (int32_t)(span->base + first);
+    tile->present = UINT64_MAX >> (TILE - count);
+    tile->rounding = part->rounding + first;
+    tile->coarse = tile->next = part->coarse + first * MEROS_DIM;
+    if (ahead + TILE <= left) {
+        tile->next += ahead * MEROS_DIM;
+        for (int i = 0; i < TILE; i += 8) __builtin_prefetch(part->rounding + first + ahead + i);
+        for (int i = 0; i < TILE; i += 16) __builtin_prefetch(part->length + first + ahead + i);
+    }
+    if (count < TILE) {
+        const int8_t *coarse = tile->coarse;
+        memset(tile, 0, offsetof(row_tile, coarse));
+        memset(tile->padded, 0, sizeof tile->padded);
+        tile->coarse = tile->next = memcpy(tile->padded, coarse, count * MEROS_DIM);
+    }
+    float *restrict step = (float *)tile->step, *restrict error = (float *)tile->error;
+    int32_t *restrict length = (int32_t *)tile->length;
+    const meros_rounding *rounding = tile->rounding;
+    for (int i = 0; i < count; i++) {
+        step[i] = rounding[i].step;
+        error[i] = rounding[i].error;
+        length[i] = part->length[first + i];
+    }
+}
+
+static inline ints load_words(const row_tile *tile, int row, int word)
+{
+    ints words;
+    memcpy(&words, tile->coarse + row * MEROS_DIM + 4 * word, sizeof words);
+    if (word % 16 == 0) __builtin_prefetch(tile->next + row * MEROS_DIM + 4 * word);
+    return words;
+}
+
+static void transpose_tile(transposed_tile terms, const row_tile *tile)
 {
     for (int vector = 0; vector < TILE / LANES; vector++) {
         for (int word = 0; word < WORDS; word += LANES) {
             ints square[LANES];
 #pragma GCC unroll 16
-            for (int i = 0; i < LANES; i++) {
-                const int at = (vector * LANES + i) * MEROS_DIM + 4 * word;
-                memcpy(&square[i], coarse + at, sizeof square[i]);
-                if (word % 16 == 0)
-                    __builtin_prefetch(next + vector * LANES * MEROS_DIM + (word / 16 * LANES + i) * 64);
-            }
+            for (int i = 0; i < LANES; i++) square[i] = load_words(tile, vector * LANES + i, word);
             transpose(square);
 #pragma GCC unroll 16
             for (int i = 0; i < LANES; i++)
                 for (int term = 0; term < TERMS_PER_WORD; term++)
-                    tile->terms[term * WORDS + word + i][vector] =
-                        term_of(square[i], term) ^ (int32_t)(ROW_BIAS * 0x01010101U);
+                    terms[term * WORDS + word + i][vector] = row_term_of(square[i], term);
         }
     }
 }
 
-static void load_whole_tile(row_tile *tile, const int8_t *coarse, const meros_rounding *rounding, const int32_t *length,
-                            const int8_t *next)
+static inline uint64_t passing_rows(ints products, const row_tile *tile, int vector, const sifting_query *query)
 {
-    transpose_rows(tile, coarse, next);
-    float *step = (float *)tile->step, *error = (float *)tile->error;
-    for (int i = 0; i < TILE; i++) step[i] = rounding[i].step, error[i] = rounding[i].error;
-    memcpy(tile->length, length, sizeof tile->length);
-}
-
-static void load_tile(row_tile *tile, const meros_scan_span *span, int64_t number)
-{
-    const meros_rows *part = &span->part;
-    const int64_t first = (span->first + number * span->stride) * TILE, count = part->count - first;
-    tile->first_row = (int32_t)(span->base + first);
-    tile->rounding = part->rounding + first;
-    tile->present = count >= TILE ? UINT64_MAX : ((uint64_t)1 << count) - 1;
-    if (count >= TILE) {
-        const int64_t ahead = (int64_t)span->stride * TILE, next = ahead + TILE <= count ? first + ahead : first;
-        for (int i = 0; i < TILE; i += 8) __builtin_prefetch(part->rounding + next + i);
-        for (int i = 0; i < TILE; i += 16) __builtin_prefetch(part->length + next + i);
-        load_whole_tile(tile, part->coarse + first * MEROS_DIM, tile->rounding, part->length + first,
-                        part->coarse + next * MEROS_DIM);
-        return;
-    }
-    int8_t coarse[TILE * MEROS_DIM] = {0};
-    meros_rounding rounding[TILE] = {{0}};
-    int32_t length[TILE] = {0};
-    memcpy(coarse, part->coarse + first * MEROS_DIM, count * MEROS_DIM);
-    memcpy(rounding, tile->rounding, count * sizeof *rounding);
-    memcpy(length, part->length + first, count * sizeof *length);
-    load_whole_tile(tile, coarse, rounding, length, coarse);
+    const floats reach =
+        __builtin_convertvector(products, floats) * tile->step[vector] + query->gate.weight * tile->error[vector];
+    return passing(reach, query->gate.level, tile->length[vector], query->longest) << vector * LANES;
 }
 
 static void append(const meros_scan_lists *lists, int64_t q, const row_tile *tile, const int32_t *products,
@@ -123,34 +132,53 @@ static void append(const meros_scan_lists *lists, int64_t q, const row_tile *til
     }
 }
 
-/* Inlined, so that `count` is a constant and the sums stay in registers. */
-static inline __attribute__((always_inline)) void sift_group(const meros_scan_lists *lists, const row_tile *tile,
-                                                             const sifting_query *queries, int count)
+static void sift_single(const meros_scan_lists *lists, const row_tile *tile, const sifting_query *query)
+{
+    ints terms[TERMS / LANES], products[TILE / LANES];
+    uint64_t hits = 0;
+    memcpy(terms, query->terms, sizeof terms);
+    for (int vector = 0; vector < TILE / LANES; vector++) {
+        ints square[LANES];
+#pragma GCC unroll 16
+        for (int i = 0; i < LANES; i++) {
+            square[i] = broadcast(0);
+#pragma GCC unroll 8
+            for (int word = 0; word < WORDS; word += LANES) {
+                const ints words = load_words(tile, vector * LANES + i, word);
+                for (int term = 0; term < TERMS_PER_WORD; term++)
+                    square[i] = multiply_add(square[i], row_term_of(words, term), terms[(term * WORDS + word) / LANES]);
+            }
+        }
+        products[vector] = sums_across(square) + query->bias;
+        hits |= passing_rows(products[vector], tile, vector, query);
+    }
+    if (hits & tile->present) append(lists, query->index, tile, (const int32_t *)products, hits & tile->present);
+}
+
+static void sift_group(const meros_scan_lists *lists, const row_tile *tile, transposed_tile terms,
+                       const sifting_query *queries)
 {
     ints products[GROUP][TILE / LANES];
     uint64_t hits[GROUP] = {0};
     for (int first = 0; first < TILE / LANES; first += VECTORS) {
         ints sums[GROUP][VECTORS];
-        for (int q = 0; q < count; q++)
-            for (int v = 0; v < VECTORS; v++) sums[q][v] = queries[q].bias - (ints){0};
+        for (int q = 0; q < GROUP; q++)
+            for (int v = 0; v < VECTORS; v++) sums[q][v] = broadcast(queries[q].bias);
 #pragma GCC unroll 32
         for (int term = 0; term < TERMS; term++)
-            for (int q = 0; q < count; q++)
+            for (int q = 0; q < GROUP; q++)
                 for (int v = 0; v < VECTORS; v++)
-                    sums[q][v] = multiply_add(sums[q][v], tile->terms[term][first + v], queries[q].terms[term]);
+                    sums[q][v] = multiply_add(sums[q][v], terms[term][first + v], broadcast(queries[q].terms[term]));
 #pragma GCC unroll 4
-        for (int q = 0; q < count; q++) {
+        for (int q = 0; q < GROUP; q++) {
 #pragma GCC unroll 4
             for (int v = 0; v < VECTORS; v++) {
-                const int at = first + v;
-                const floats reach = __builtin_convertvector(sums[q][v], floats) * tile->step[at] +
-                                     queries[q].gate.weight * tile->error[at];
-                hits[q] |= passing(reach, queries[q].gate.level, tile->length[at], queries[q].longest) << at * LANES;
-                products[q][at] = sums[q][v];
+                products[q][first + v] = sums[q][v];
+                hits[q] |= passing_rows(sums[q][v], tile, first + v, &queries[q]);
             }
         }
     }
-    for (int q = 0; q < count; q++)
+    for (int q = 0; q < GROUP; q++)
         if (hits[q] & tile->present)
             append(lists, queries[q].index, tile, (const int32_t *)products[q], hits[q] & tile->present);
 }
@@ -160,12 +188,14 @@ static void sift_block(const meros_scan_lists *lists, const meros_scan_span *spa
 {
     sifting_query queries[BLOCK];
     row_tile tile;
+    transposed_tile terms;
     for (int q = 0; q < count; q++) load_query(&queries[q], lists, first_query + q);
+    const int grouped = count / GROUP * GROUP;
     for (int64_t number = first_tile; number < end_tile; number++) {
         load_tile(&tile, span, number);
-        int q = 0;
-        for (; q + GROUP <= count; q += GROUP) sift_group(lists, &tile, queries + q, GROUP);
-        for (; q < count; q++) sift_group(lists, &tile, queries + q, 1);
+        if (grouped > 0) transpose_tile(terms, &tile);
+        for (int q = 0; q < grouped; q += GROUP) sift_group(lists, &tile, terms, queries + q);
+        for (int q = grouped; q < count; q++) sift_single(lists, &tile, queries + q);
     }
 }
 
