@@ -3,6 +3,16 @@
 #define MEROS_CPU_MEMORY_H
 #include "kernels/ops.h"
 
+enum { MEROS_CPU_SPARES = 32 };
+
+/* What meros_cpu_open allocates, zeroed. */
+typedef struct {
+    meros_device device;
+    void *spares[MEROS_CPU_SPARES]; /* large blocks that were released, oldest first */
+    int spare_count;
+    size_t spare_bytes;
+} meros_cpu_device;
+
 void meros_cpu_close(meros_device *device);
 void *meros_cpu_allocate(meros_device *device, size_t bytes);
 void meros_cpu_release(meros_device *device, void *memory);

@@ -3,9 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/ops.h"
+#include "kernels/cpu/memory.h"
 
 extern const meros_ops meros_cpu_ops_generic, meros_cpu_ops_avx2, meros_cpu_ops_avx512, meros_cpu_ops_avx512bf16;
+
+/* Small batches stay nearer the cores, but each thread needs some chains of its own. */
+static size_t batch_bytes(int threads)
+{
+    const size_t mebibytes = 64 + 32 * (size_t)threads;
+    return (mebibytes < 1024 ? mebibytes : 1024) << 20;
+}
 
 meros_status meros_cpu_open(meros_device **out, const char *variant, int threads, meros_error *err)
 {
@@ -30,13 +37,14 @@ meros_status meros_cpu_open(meros_device **out, const char *variant, int threads
     *out = NULL;
     for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
         if (!levels[i].runs || (*variant && strcmp(variant, levels[i].name) != 0)) continue;
-        meros_device *device = malloc(sizeof *device);
-        if (!device) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+        meros_cpu_device *cpu = calloc(1, sizeof *cpu);
+        if (!cpu) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+        meros_device *device = &cpu->device;
         *device = (meros_device){.ops = levels[i].ops,
                                  .is_host = true,
                                  .threads = threads,
                                  .narrow_size = sizeof(float),
-                                 .batch_bytes = (size_t)512 << 20};
+                                 .batch_bytes = batch_bytes(threads)};
         snprintf(device->name, sizeof device->name, "cpu (%s)", levels[i].name);
         *out = device;
         return MEROS_OK;
