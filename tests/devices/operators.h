@@ -76,6 +76,12 @@ static inline double rounding(const fixture *f, meros_precision precision)
     return precision == MEROS_NARROW && f->device->narrow_size == 2 ? 0x1p-11 : 0x1p-20;
 }
 
+/* The same for a product in a network of this width. Above 256 the CPU too has 16-bit factors. */
+static inline double product_rounding(const fixture *f, meros_precision precision, int32_t width)
+{
+    return precision == MEROS_NARROW && width > 256 ? 0x1p-11 : rounding(f, precision);
+}
+
 static inline double sigmoid(double x)
 {
     return 1 / (1 + exp(-x));

@@ -28,13 +28,14 @@ static void fill_message(world *w, int i, int j)
     for (int c = 0; c < MESSAGE; c++) message[c] *= sigmoid(gate);
 }
 
-/* Hidden units from `used` on are padding. A node's two halves cancel values of up to 1,000. */
-static world *make_world(fixture *f, int used)
+/* Hidden units from `used` on are padding. A node's two halves cancel values of up to 1,000.
+ * With `fading`, distance switches most units off, as it does in trained weights. */
+static world *make_world(fixture *f, int used, double fading)
 {
     world *w = host_array(f, 1, sizeof *w);
     for (int k = 0; k < used; k++) {
         const float large = draw(f, 1000);
-        w->weights.by_distance[k] = draw(f, 0.002);
+        w->weights.by_distance[k] = draw(f, 0.002) - (float)fading * (1 + draw(f, 1));
         for (int c = 0; c < MESSAGE; c++) w->weights.weight[c][k] = draw(f, 2 / sqrt(HIDDEN));
         for (int n = 0; n < NODES; n++) {
             w->node[n][0][k] = large + draw(f, 1.5);
@@ -51,10 +52,10 @@ static world *make_world(fixture *f, int used)
     return w;
 }
 
-static void check_edges(fixture *f, length_set lengths, bool by_position, int used)
+static void check_edges(fixture *f, length_set lengths, bool by_position, int used, double fading)
 {
-    BEGIN_CASE(f, "edges, by_position %d, %d hidden units", by_position, used);
-    const world *w = make_world(f, used);
+    BEGIN_CASE(f, "edges, by_position %d, %d hidden units, fading %g", by_position, used, fading);
+    const world *w = make_world(f, used, fading);
     const meros_ragged sequences = test_sequences(f, lengths);
     const int32_t *offset = sequences.host_offset, rows = total_rows(sequences);
     const test_matrix nodes = poisoned_matrix(f, by_position ? offset[1] : rows, 2 * HIDDEN, MEROS_F32);
@@ -64,6 +65,7 @@ static void check_edges(fixture *f, length_set lengths, bool by_position, int us
         for (int32_t r = offset[s]; r < offset[s + 1]; r++) {
             const int32_t node_row = by_position ? r - offset[s] : r;
             kind[r] = (int)(meros_random(&f->seed) % KINDS);
+            if (fading > 0) kind[r] = kind[r] % NODES + (r / 13 % PLACES) * NODES; /* whole tiles lie far away */
             kind[r] += kind[node_row] % NODES - kind[r] % NODES;
             memcpy(host_row(nodes, node_row), w->node[kind[r] % NODES], sizeof *w->node);
             memcpy(ca[r], w->place[kind[r] / NODES], sizeof *ca);
@@ -93,7 +95,8 @@ static void check_edges(fixture *f, length_set lengths, bool by_position, int us
 int main(int argc, char **argv)
 {
     fixture f = open_fixture(argc, argv);
-    check_edges(&f, ALL_LENGTHS, false, 514);
-    check_edges(&f, FEW_LENGTHS, true, HIDDEN);
+    check_edges(&f, ALL_LENGTHS, false, 514, 0);
+    check_edges(&f, FEW_LENGTHS, false, 514, 0.1);
+    check_edges(&f, FEW_LENGTHS, true, HIDDEN, 0);
     return close_fixture(&f);
 }

@@ -37,7 +37,8 @@ static void check_gru(fixture *f, int32_t hidden, meros_ragged sequences)
                 step(state, weight + direction * per_direction, n_bias + direction * hidden,
                      host_row(gates, row) + direction * 3 * hidden, hidden);
                 for (int32_t c = 0; c < hidden; c++)
-                    expect_near(f, y, row, direction * hidden + c, state[c], 8 * rounding(f, MEROS_NARROW));
+                    expect_near(f, y, row, direction * hidden + c, state[c],
+                                8 * product_rounding(f, MEROS_NARROW, 2 * hidden));
             }
         }
 }

@@ -73,7 +73,7 @@ static void check_head(fixture *f, problem *p, int32_t i, int32_t head, int32_t 
     /* A placed point is rounded to fp32, and a GPU may square it before it subtracts. */
     const double radius = sqrt(dot(frame->translation, frame->translation, 3)) + 10;
     const double point_error = p->params.spread[head] * n.qk_points * radius * (f->device->is_host ? 10 : radius);
-    const double tolerance = 4 * rounding(f, MEROS_NARROW) + 0x1p-22 * point_error;
+    const double tolerance = 4 * product_rounding(f, MEROS_NARROW, n.width) + 0x1p-22 * point_error;
 
     double mean[512] = {0}, mean_pair = 0;
     for (int32_t j = begin; j < end; j++) {

@@ -30,7 +30,8 @@ static void check_linear(fixture *f, shape n, meros_precision from, meros_precis
     f->ops->linear(f->device, result.on_device, x.on_device, layer, epilogue);
     expect_written(f, result, n.outputs);
     /* Each of the fp32 additions rounds too, and their errors add up like a random walk. */
-    const double tolerance = 8 * rounding(f, from) + 2 * sqrt(n.inputs) * 0x1p-24;
+    const double tolerance =
+        8 * product_rounding(f, from, n.inputs < n.outputs ? n.inputs : n.outputs) + 2 * sqrt(n.inputs) * 0x1p-24;
     for (int32_t r = 0; r < n.rows; r++)
         for (int32_t c = 0; c < n.outputs; c++) {
             const double sum = bias[c] + dot(weight + (size_t)c * n.inputs, host_row(x, r), n.inputs);

@@ -40,9 +40,10 @@ static void attend(const void *context, int64_t index, void *memory)
     for (int32_t j = 0, count = 0; j < tile.length + job->tokens; j += count) {
         count = lesser(BLOCK_KEYS, tile.length + (j < tile.length ? 0 : job->tokens) - j);
         const float *keys = row_of(job->qkv, row_at(job, tile, j)) + width + col;
-        score_keys(&softmax, scratch->logits, scratch->queries, keys, job->qkv.stride, count, size);
+        score_keys(&softmax, scratch->logits, (factor){.data = scratch->queries}, (factor){keys, job->qkv.stride, NULL},
+                   count, size);
         weigh_keys(&softmax, scratch->logits, count);
-        add_values(&softmax, 0, size, scratch->logits, keys + width, job->qkv.stride, count);
+        add_values(&softmax, 0, size, scratch->logits, (factor){keys + width, job->qkv.stride, NULL}, count);
     }
     finish_softmax(&softmax);
 

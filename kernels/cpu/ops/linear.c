@@ -1,28 +1,32 @@
 /* kernels/cpu/ops/linear.c - dense layers.
- * Math:  y = epilogue(x W^T + bias), with W packed in panels and followed by the bias.
- * Tile:  a task sums BLOCK_ROWS x BLOCK_COLS in cache, BLOCK_DEPTH at a time, then applies the epilogue.
+ * Math:  y = epilogue(x W^T + bias).
+ * Tile:  a task sums up to MAX_DENSE_ROWS x BLOCK_COLS in cache, then applies the epilogue.
  * Bound: the multiply-add units. */
+#include "kernels/cpu/ops/dense.h"
+#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/network.h"
-#include "kernels/cpu/ops/product.h"
 
-enum { BLOCK_ROWS = 16 * TILE_ROWS, BLOCK_COLS = 256, BLOCK_DEPTH = 512 };
+enum { BLOCK_COLS = 256, TASKS_PER_THREAD = 4 };
 
 typedef struct {
     meros_matrix y, x;
-    meros_packed layer;
+    const dense_layer *layer;
     meros_epilogue epilogue;
+    int block_rows;
 } linear_job;
+
+typedef struct {
+    float sums[MAX_DENSE_ROWS * BLOCK_COLS];
+    dense_scratch dense;
+} linear_scratch;
 
 meros_packed LEVELLED(pack_linear)(meros_arena *arena, const float *weight, const float *bias, int32_t outputs,
                                    int32_t inputs, meros_precision x, meros_precision y)
 {
-    (void)x, (void)y;
-    float *packed = meros_arena_device(arena, panel_floats(outputs, inputs + 1) * sizeof *packed);
-    if (packed) {
-        LEVELLED(pack_panels)(packed, weight, inputs, outputs, inputs);
-        LEVELLED(pack_panels)(packed + panel_floats(outputs, inputs), bias, 1, outputs, 1);
-    }
-    return (meros_packed){packed, outputs, inputs};
+    (void)y;
+    const bool fixed = x == MEROS_NARROW && suits_fixed(lesser(outputs, inputs));
+    const dense_layer layer = LEVELLED(pack_dense)(arena, weight, bias, outputs, inputs, fixed);
+    return (meros_packed){meros_arena_upload(arena, &layer, sizeof layer), outputs, inputs};
 }
 
 /* With erfc from Abramowitz and Stegun 7.1.26, which is good to 1.5e-7. */
@@ -46,35 +50,30 @@ static void finish_row(float *y, const float *sums, int cols, meros_epilogue epi
     }
 }
 
-static void linear_block(const void *context, int64_t index, void *scratch)
+static void linear_block(const void *context, int64_t index, void *memory)
 {
     const linear_job *job = context;
-    const int inputs = job->layer.inputs, outputs = job->layer.outputs, across = divide_up(outputs, BLOCK_COLS);
-    const int row = (int)(index / across) * BLOCK_ROWS, col = (int)(index % across) * BLOCK_COLS;
-    const float *panels = job->layer.data;
-    product p = {.rows = lesser(BLOCK_ROWS, job->x.rows - row),
-                 .cols = lesser(BLOCK_COLS, outputs - col),
-                 .a_stride = job->x.stride,
-                 .a_step = 1,
-                 .b_stride = (ptrdiff_t)inputs * PANEL,
-                 .start = panels + panel_floats(outputs, inputs) + col,
-                 .c = scratch,
-                 .c_stride = BLOCK_COLS};
-    for (int k = 0; k < inputs; k += BLOCK_DEPTH) {
-        p.depth = lesser(BLOCK_DEPTH, inputs - k);
-        p.a = row_of(job->x, row) + k;
-        p.b = panels + (size_t)col * inputs + k * PANEL;
-        LEVELLED(multiply)(&p);
-        p.start = p.c;
-        p.start_stride = p.c_stride;
-    }
-    for (int r = 0; r < p.rows; r++)
-        finish_row(row_of(job->y, row + r) + col, p.c + r * BLOCK_COLS, p.cols, job->epilogue);
+    linear_scratch *scratch = memory;
+    const int outputs = job->layer->outputs, across = divide_up(outputs, BLOCK_COLS);
+    const int row = (int)(index / across) * job->block_rows, rows = lesser(job->block_rows, job->x.rows - row);
+    const int col = (int)(index % across) * BLOCK_COLS, cols = lesser(BLOCK_COLS, outputs - col);
+    const bool direct = job->epilogue == MEROS_STORE && cols % LANES == 0;
+    float *sums = direct ? row_of(job->y, row) + col : scratch->sums;
+    const int stride = direct ? job->y.stride : BLOCK_COLS;
+    LEVELLED(apply_dense)
+    (job->layer, sums, stride, row_of(job->x, row), job->x.stride, rows, col, cols, &scratch->dense);
+    for (int r = 0; r < rows && !direct; r++)
+        finish_row(row_of(job->y, row + r) + col, sums + r * stride, cols, job->epilogue);
 }
 
 void LEVELLED(linear)(meros_device *device, meros_matrix y, meros_matrix x, meros_packed layer, meros_epilogue epilogue)
 {
-    const linear_job job = {y, x, layer, epilogue};
-    const int64_t blocks = (int64_t)divide_up(x.rows, BLOCK_ROWS) * divide_up(layer.outputs, BLOCK_COLS);
-    meros_cpu_parallel(device, linear_block, &job, blocks, sizeof(float[BLOCK_ROWS][BLOCK_COLS]));
+    if (x.rows == 0 || meros_device_failed(device)) return;
+    /* Tall blocks read the weights less often, but every thread needs some. */
+    const int across = divide_up(layer.outputs, BLOCK_COLS),
+              down = divide_up(TASKS_PER_THREAD * device->threads, across);
+    const int block_rows = lesser(MAX_DENSE_ROWS, divide_up(x.rows, down * 2 * TILE_ROWS) * 2 * TILE_ROWS);
+    const linear_job job = {y, x, layer.data, epilogue, block_rows};
+    meros_cpu_parallel(device, linear_block, &job, (int64_t)divide_up(x.rows, block_rows) * across,
+                       sizeof(linear_scratch));
 }

@@ -5,6 +5,8 @@
 #include "kernels/cpu/parallel.h"
 #include "kernels/network_ops.h"
 
+enum { MAX_WIDTH = 512 }; /* of a segmenter */
+
 /* Declares a function with the type of the table's entry. */
 #define NETWORK_OPERATOR(name) __typeof__(*((meros_network_ops *)0)->name) LEVELLED(name)
 

@@ -1,53 +1,91 @@
-/* kernels/cpu/ops/product.c - the register tile, in fp32.
+/* kernels/cpu/ops/product.c - the register tile, in fp32 and in fixed point.
  * Math:  c = start + a b.
  * Tile:  TILE_ROWS broadcast elements of a against TILE_VECTORS vectors of b; a panel of b serves all rows in turn.
  * Bound: the multiply-add units; for one or two rows, the cache that holds b. */
 #include "kernels/cpu/ops/product.h"
 
-ALWAYS_INLINE void multiply_tile(const product *p, int row, int col, int rows, int vectors)
+#include "kernels/cpu/ops/fixed.h"
+
+#define FOR_TILE(r, v) UNROLLED for (int(r) = 0; (r) < rows; (r)++) UNROLLED for (int(v) = 0; (v) < vectors; (v)++)
+
+ALWAYS_INLINE vfloat start_of(const product *p, int row, int col)
+{
+    return p->start ? vload(p->start + row * p->start_stride + col) : vsplat(0);
+}
+
+ALWAYS_INLINE void float_tile(const product *p, int row, int col, int rows, int vectors)
 {
     vfloat sum[TILE_ROWS][TILE_VECTORS];
-    UNROLLED
-    for (int r = 0; r < rows; r++) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            sum[r][v] = p->start ? vload(p->start + (row + r) * p->start_stride + col + v * LANES) : vsplat(0);
-    }
+    FOR_TILE (r, v) sum[r][v] = start_of(p, row + r, col + v * LANES);
     const float *a = p->a + row * p->a_stride, *b = p->b + col / PANEL * p->b_stride;
-    for (int k = 0; k < p->depth; k++, a += p->a_step, b += PANEL) {
-        UNROLLED
-        for (int r = 0; r < rows; r++) {
-            UNROLLED
-            for (int v = 0; v < vectors; v++)
-                sum[r][v] = vfma(vsplat(a[r * p->a_stride]), vload(b + v * LANES), sum[r][v]);
-        }
+    for (int k = 0; k < p->depth; k++, a += p->a_step, b += PANEL)
+        FOR_TILE (r, v) sum[r][v] = vfma(vsplat(a[r * p->a_stride]), vload(b + v * LANES), sum[r][v]);
+    FOR_TILE (r, v) vstore(p->c + (row + r) * p->c_stride + col + v * LANES, sum[r][v]);
+}
+
+ALWAYS_INLINE vint splat_word(const float *from)
+{
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return word + (vint){0};
+}
+
+ALWAYS_INLINE void words_tile(const product *p, int row, int col, int rows, int vectors, const live_words *live)
+{
+    vint sum[TILE_ROWS][TILE_VECTORS];
+    FOR_TILE (r, v) sum[r][v] = (vint){0};
+    const float *b = p->b + col / PANEL * p->b_stride;
+    for (int i = 0; i < (live ? live->count : p->depth); i++) {
+        const ptrdiff_t k = live ? live->at[i] : i;
+        const float *a = p->a + row * p->a_stride + k * p->a_step;
+        __asm__("" : "+r"(a)); /* or GCC keeps a pointer for each row, and spills them */
+        FOR_TILE (r, v)
+            sum[r][v] = vfma_words(splat_word(a + r * p->a_stride), (vint)vload(b + k * PANEL + v * LANES), sum[r][v]);
     }
-    float *c = p->c + row * p->c_stride + col;
-    const ptrdiff_t c_stride = p->c_stride;
-    UNROLLED
-    for (int r = 0; r < rows; r++) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++) vstore(c + r * c_stride + v * LANES, sum[r][v]);
+    FOR_TILE (r, v) {
+        const int at = col + v * LANES;
+        const vfloat unit = p->a_units[row + r] * vload(p->b_units + at);
+        vstore(p->c + (row + r) * p->c_stride + at,
+               vfma(__builtin_convertvector(sum[r][v], vfloat), unit, start_of(p, row + r, at)));
     }
 }
 
-ALWAYS_INLINE void multiply_panel(const product *p, int col, int vectors)
+ALWAYS_INLINE void fixed_tile(const product *p, int row, int col, int rows, int vectors)
 {
-    int row = 0;
-    for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS) multiply_tile(p, row, col, TILE_ROWS, vectors);
-    UNROLLED
-    for (int rows = 1; rows < TILE_ROWS; rows++)
-        if (rows == p->rows - row) multiply_tile(p, row, col, rows, vectors);
+    words_tile(p, row, col, rows, vectors, NULL);
+}
+
+ALWAYS_INLINE void sparse_tile(const product *p, int row, int col, int rows, int vectors)
+{
+    words_tile(p, row, col, rows, vectors, p->live + row / TILE_ROWS);
+}
+
+typedef void tile_function(const product *p, int row, int col, int rows, int vectors);
+
+/* Gives `tile` constant sizes, so that its sums stay in registers. */
+ALWAYS_INLINE void for_tiles(product p, tile_function *tile)
+{
+    for (int col = 0; col < p.cols; col += PANEL) {
+        UNROLLED
+        for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
+            if (vectors != lesser(TILE_VECTORS, divide_up(p.cols - col, LANES))) continue;
+            int row = 0;
+            for (; row + TILE_ROWS <= p.rows; row += TILE_ROWS) tile(&p, row, col, TILE_ROWS, vectors);
+            UNROLLED
+            for (int rows = 1; rows < TILE_ROWS; rows++)
+                if (rows == p.rows - row) tile(&p, row, col, rows, vectors);
+        }
+    }
 }
 
 void LEVELLED(multiply)(const product *p)
 {
-    for (int col = 0; col < p->cols; col += PANEL) {
-        const int wanted = lesser(TILE_VECTORS, divide_up(p->cols - col, LANES));
-        UNROLLED
-        for (int vectors = 1; vectors <= TILE_VECTORS; vectors++)
-            if (vectors == wanted) multiply_panel(p, col, vectors);
-    }
+    if (FIXED_IS_FASTER && p->live)
+        for_tiles(*p, sparse_tile);
+    else if (FIXED_IS_FASTER && p->a_units)
+        for_tiles(*p, fixed_tile);
+    else
+        for_tiles(*p, float_tile);
 }
 
 void LEVELLED(pack_panels)(float *b, const float *from, ptrdiff_t stride, int cols, int depth)

@@ -2,7 +2,8 @@
  * Each element is summed in the order of the depth, so how a product is cut into calls never changes a bit. */
 #ifndef MEROS_CPU_PRODUCT_H
 #define MEROS_CPU_PRODUCT_H
-#include "kernels/arena.h"
+#include <stddef.h>
+
 #include "kernels/cpu/level.h"
 #include "kernels/cpu/ops/simd.h"
 
@@ -13,6 +14,14 @@ enum { TILE_VECTORS = 4 };
 enum { TILE_VECTORS = 2 };
 #endif
 enum { TILE_ROWS = 6, PANEL = TILE_VECTORS * LANES };
+
+enum { MAX_LIVE_WORDS = 288 };
+
+/* The places along the depth where some row of a tile is not zero. */
+typedef struct {
+    int32_t count;
+    uint16_t at[MAX_LIVE_WORDS];
+} live_words;
 
 /* c = start + a b. Strides count floats. `cols` is rounded up to whole vectors. */
 typedef struct {
@@ -25,6 +34,9 @@ typedef struct {
     ptrdiff_t start_stride;
     float *c;
     ptrdiff_t c_stride;
+    /* NULL, or a and b hold fixed-point words: then these are the units of a's rows and of b's columns. */
+    const float *a_units, *b_units;
+    const live_words *live; /* NULL, or in fixed point one for every TILE_ROWS rows */
 } product;
 
 void LEVELLED(multiply)(const product *p);

@@ -31,6 +31,7 @@ enum { LANES = 4 };
 
 typedef float vfloat __attribute__((vector_size(4 * LANES)));
 typedef int32_t vint __attribute__((vector_size(4 * LANES)));
+typedef uint32_t vbits __attribute__((vector_size(4 * LANES)));
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
@@ -66,17 +67,23 @@ ALWAYS_INLINE void vstore(float *to, vfloat v)
 ALWAYS_INLINE vfloat vload_first(const float *from, int count)
 {
     if (count >= LANES) return vload(from);
-    vfloat v = {0};
-    memcpy(&v, from, count * sizeof *from);
-    return v;
+#ifdef __AVX512F__
+    return _mm512_maskz_loadu_ps((1U << count) - 1, from);
+#else
+    float lanes[LANES] = {0};
+    return vload(memcpy(lanes, from, count * sizeof *from));
+#endif
 }
 
 ALWAYS_INLINE void vstore_first(float *to, vfloat v, int count)
 {
-    if (count >= LANES)
+    if (count >= LANES) {
         vstore(to, v);
-    else
-        memcpy(to, &v, count * sizeof *to);
+        return;
+    }
+    float lanes[LANES];
+    vstore(lanes, v);
+    memcpy(to, lanes, count * sizeof *to);
 }
 
 /* a * b + c. Spelled out, because compilers may split a chain of fused operations. */
@@ -133,10 +140,14 @@ ALWAYS_INLINE float vsum(vfloat v)
 
 ALWAYS_INLINE float dot_product(const float *a, const float *b, int count)
 {
-    vfloat sum = {0};
-    for (int i = 0; i < count; i += LANES)
-        sum = vfma(vload_first(a + i, count - i), vload_first(b + i, count - i), sum);
-    return vsum(sum);
+    vfloat sum[4] = {0};
+    int i = 0;
+    for (; i + 4 * LANES <= count; i += 4 * LANES) {
+        UNROLLED
+        for (int v = 0; v < 4; v++) sum[v] = vfma(vload(a + i + v * LANES), vload(b + i + v * LANES), sum[v]);
+    }
+    for (; i < count; i += LANES) sum[0] = vfma(vload_first(a + i, count - i), vload_first(b + i, count - i), sum[0]);
+    return vsum((sum[0] + sum[1]) + (sum[2] + sum[3]));
 }
 
 ALWAYS_INLINE void vtranspose(vfloat rows[LANES])
@@ -154,16 +165,23 @@ ALWAYS_INLINE void vtranspose(vfloat rows[LANES])
     }
 }
 
-/* e^x, to 2e-7 (1 + |x|) of itself. It levels off near the least and the greatest normal floats. */
+/* 2^f for |f| <= 1/2. */
+ALWAYS_INLINE vfloat exp2_series(vfloat f)
+{
+    return 1 + f * (0.693147F + f * (0.24022242F + f * (0.055507336F + f * (0.009671513F + f * 0.0013264727F))));
+}
+
+/* e^x for |x| < 1e38, to 2e-7 (1 + |x|) of itself. Beyond the range of floats it is only tiny or huge. */
 ALWAYS_INLINE vfloat vexp(vfloat x)
 {
+#ifdef __AVX512F__
+    const vfloat power = x * (float)M_LOG2E, whole = _mm512_roundscale_ps(power, _MM_FROUND_NO_EXC);
+    return _mm512_scalef_ps(exp2_series(power - whole), whole);
+#else
     const float rounder = 0x1.8p23F + 127; /* leaves a biased exponent in the low bits */
-    const vfloat power = vmin(vsplat(126), vmax(vsplat(-126), x * (float)M_LOG2E));
-    const vfloat whole = power + rounder, f = power - (whole - rounder);
-    const vfloat series =
-        1 + f * (0.693147F + f * (0.24022242F + f * (0.055507336F + f * (0.009671513F + f * 0.0013264727F))));
-    typedef uint32_t vbits __attribute__((vector_size(sizeof(vfloat))));
-    return series * (vfloat)((vbits)whole << 23);
+    const vfloat power = vmin(vsplat(126), vmax(vsplat(-126), x * (float)M_LOG2E)), whole = power + rounder;
+    return exp2_series(power - (whole - rounder)) * (vfloat)((vbits)whole << 23);
+#endif
 }
 
 ALWAYS_INLINE vfloat vsigmoid(vfloat x)

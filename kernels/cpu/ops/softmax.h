@@ -2,8 +2,7 @@
  * Each query has a lane, so logits are [key][PANEL], sums are [channel][PANEL], and nothing crosses lanes. */
 #ifndef MEROS_CPU_SOFTMAX_H
 #define MEROS_CPU_SOFTMAX_H
-#include <float.h>
-
+#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/product.h"
 
 enum { BLOCK_KEYS = 16 * TILE_ROWS };
@@ -17,24 +16,32 @@ typedef struct {
 static inline running_softmax start_softmax(int queries, int channels, float *sums)
 {
     running_softmax softmax = {.queries = queries, .channels = channels, .sums = sums};
-    for (int q = 0; q < PANEL; q++) softmax.top[q] = -FLT_MAX;
+    for (int q = 0; q < PANEL; q++) softmax.top[q] = -1e30F;
     memset(sums, 0, sizeof(float[PANEL]) * channels);
     return softmax;
 }
 
-/* logits = keys . queries, for `count` keys that are `stride` apart. */
-static inline void score_keys(const running_softmax *softmax, float *logits, const float *queries, const float *keys,
-                              ptrdiff_t stride, int count, int depth)
+/* Floats, or fixed-point words if there are units. */
+typedef struct {
+    const float *data;
+    ptrdiff_t stride;
+    const float *units;
+} factor;
+
+/* logits = keys . queries, for `count` rows of keys and a panel of queries, both `depth` floats or words deep. */
+static inline void score_keys(const running_softmax *softmax, float *logits, factor queries, factor keys, int count,
+                              int depth)
 {
-    product p = {count, softmax->queries, depth, keys, stride, 1, queries, .c_stride = PANEL};
+    product p = {count,        softmax->queries,  depth,      keys.data,     keys.stride, 1,
+                 queries.data, .c_stride = PANEL, keys.units, queries.units, NULL};
     p.c = logits;
     LEVELLED(multiply)(&p);
 }
 
-static inline void scale_sums(running_softmax *softmax, int q, vfloat factor)
+static inline void scale_sums(running_softmax *softmax, int q, vfloat scale)
 {
     float *sums = softmax->sums + q;
-    for (int c = 0; c < softmax->channels; c++) vstore(sums + c * PANEL, vload(sums + c * PANEL) * factor);
+    for (int c = 0; c < softmax->channels; c++) vstore(sums + c * PANEL, vload(sums + c * PANEL) * scale);
 }
 
 /* Turns logits into weights, and brings the sums so far to their scale. */
@@ -56,12 +63,16 @@ static inline void weigh_keys(running_softmax *softmax, float *logits, int count
     }
 }
 
-/* Adds `count` weighted values, `stride` apart, to the sums of `channels` channels from `first` on. */
-static inline void add_values(running_softmax *softmax, int first, int channels, const float *weights,
-                              const float *values, ptrdiff_t stride, int count)
+/* Adds `count` weighted rows of values to the sums of `channels` channels from `first` on.
+ * Values from fix_columns spoil the weights. */
+static inline void add_values(running_softmax *softmax, int first, int channels, float *weights, factor values,
+                              int count)
 {
-    float *sums = softmax->sums + first * PANEL;
-    const product p = {channels, softmax->queries, count, values, 1, stride, weights, 0, sums, PANEL, sums, PANEL};
+    float *sums = softmax->sums + first * PANEL, units[PANEL];
+    if (values.units) fix_columns(weights, PANEL, units, weights, PANEL, count, softmax->queries);
+    const int depth = values.units ? divide_up(count, 2) : count;
+    const product p = {channels, softmax->queries, depth, values.data, 1, values.stride, weights, 0, sums, PANEL, sums,
+                       PANEL,    values.units,     units, NULL};
     LEVELLED(multiply)(&p);
 }
 
