@@ -47,6 +47,8 @@ typedef struct {
     void (*wait)(meros_device *device);
     /* Bytes that `allocate` could still give. */
     size_t (*available)(meros_device *device);
+    /* The most bytes that have been in use: on a card since the last call, on the host by the whole process. */
+    size_t (*peak)(const meros_device *device);
     /* Names the work up to the matching end_range, for a profiler. */
     void (*begin_range)(const char *name);
     void (*end_range)(void);

@@ -1,5 +1,6 @@
 /* profiling/bench.h - what the benchmarks share. Each is run as `bench_STAGE DEVICE THREADS ...`, and prints
- * one tab-separated line per measurement for profiling/run.py: stage, case, device, rate, unit, seconds. */
+ * one tab-separated line per measurement for profiling/run.py: stage, case, device, rate, unit, seconds,
+ * and the peak bytes of the device's memory. */
 #ifndef MEROS_BENCH_H
 #define MEROS_BENCH_H
 #include <stdio.h>
@@ -102,7 +103,8 @@ static inline double bench_time(void (*run)(void *), void *context)
 static inline void bench_report(const char *stage, const char *name, const meros_device *device, double work,
                                 const char *things, double seconds)
 {
-    printf("%s\t%s\t%s\t%.6g\t%s/s\t%.6g\n", stage, name, device->name, work / seconds, things, seconds);
+    printf("%s\t%s\t%s\t%.6g\t%s/s\t%.6g\t%zu\n", stage, name, device->name, work / seconds, things, seconds,
+           device->ops->peak(device));
     fflush(stdout);
 }
 

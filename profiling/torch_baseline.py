@@ -17,6 +17,7 @@ from types import ModuleType
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
+
 from sets import Structure, unpack
 
 RESIDUE_TYPES = "ARNDCQEGHILKMFPSTWYV"

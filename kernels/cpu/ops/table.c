@@ -1,4 +1,6 @@
 /* kernels/cpu/ops/table.c - the CPU's operators at one SIMD level. */
+#include <sys/resource.h>
+
 #include "kernels/cpu/level.h"
 #include "kernels/cpu/memory.h"
 
@@ -9,6 +11,13 @@ void LEVELLED(align)(meros_device *device, const meros_align_job *job) __attribu
 static void wait_for_nothing(meros_device *device)
 {
     (void)device;
+}
+
+static size_t peak_resident(const meros_device *device)
+{
+    (void)device;
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? (size_t)usage.ru_maxrss << 10 : 0;
 }
 
 static void begin_no_range(const char *name)
@@ -28,6 +37,7 @@ const meros_ops LEVELLED(ops) = {
     .download = meros_cpu_copy,
     .wait = wait_for_nothing,
     .available = meros_cpu_available,
+    .peak = peak_resident,
     .begin_range = begin_no_range,
     .end_range = end_no_range,
     .network = &LEVELLED(network_ops),

@@ -79,6 +79,15 @@ static size_t available(meros_device *device)
     return 0;
 }
 
+static size_t peak(const meros_device *device)
+{
+    cudaMemPool_t pool = ((const meros_card *)device)->pool;
+    uint64_t highest = 0, reset = 0;
+    cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &highest);
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &reset);
+    return highest;
+}
+
 static void begin_range(const char *name)
 {
     nvtxRangePushA(name);
@@ -109,6 +118,7 @@ static const meros_ops cuda_ops = {
     .download = download,
     .wait = wait_for_stream,
     .available = available,
+    .peak = peak,
     .begin_range = begin_range,
     .end_range = end_range,
     .network = &meros_gpu_network_ops,
