@@ -8,7 +8,7 @@
 
 meros_status meros_work_segment(meros_work *work, meros_session *session, meros_error *err)
 {
-    const int64_t residues = meros_chains_residues(&work->chains);
+    const int64_t residues = work->chains.offset[work->chains.count];
     work->domain = calloc(residues, sizeof *work->domain);
     work->confidence = calloc(residues, sizeof *work->confidence);
     if (!work->domain || !work->confidence) return meros_out_of_memory(err);

@@ -7,7 +7,7 @@
 #include "io/file.h"
 #include "io/structures/names.h"
 
-enum { MAX_CELLS = 64, MAX_TITLE_ROWS = 10 };
+enum { MAX_CELLS = 64, MAX_TITLE_ROWS = 10, SEGMENT_RESULT_COLUMN = 7 };
 
 static const char NAME_HEADINGS[] = "name names filename file chain domain id structure query";
 
@@ -123,25 +123,39 @@ static int find_heading(const cells *row, const char *headings)
     return -1;
 }
 
-/* Returns the lines that come before the data: up to a row of known headings, which then choose the columns; else
- * the rows above the first label or chopping, which have digits where titles and other headings have none. */
-static long find_header(meros_span text, layout *table)
+/* Returns the number of a line of known headings, which then choose the columns; or 0. */
+static long find_header(meros_span text, layout *form)
 {
-    long first_with_digits = -1;
     meros_span line;
-    for (long number = 0; number < MAX_TITLE_ROWS && meros_next_line(&text, &line); number++) {
-        const cells row = split(line, table->separator);
-        const int key = find_heading(&row, kinds[table->kind].key_headings);
-        const int value = find_heading(&row, kinds[table->kind].value_headings);
-        if (key >= 0 && (value >= 0 || table->kind == MEROS_PATHS)) {
-            table->key = key;
-            table->value = value >= 0 ? value : 1;
-            return number + 1;
-        }
-        if (first_with_digits < 0 && holds(cell_of(&row, 1), "0123456789")) first_with_digits = number;
+    for (long number = 1; number <= MAX_TITLE_ROWS && meros_next_line(&text, &line); number++) {
+        const cells row = split(line, form->separator);
+        const int key = find_heading(&row, kinds[form->kind].key_headings);
+        const int value = find_heading(&row, kinds[form->kind].value_headings);
+        if (key < 0 || (value < 0 && form->kind != MEROS_PATHS)) continue;
+        form->key = key;
+        if (value >= 0) form->value = value;
+        return number;
     }
-    return (table->kind == MEROS_LABELS || table->kind == MEROS_CHOPPINGS) && first_with_digits > 0 ? first_with_digits
-                                                                                                    : 0;
+    return 0;
+}
+
+/* The same for choppings under other headings, which have no digit, or under none. (Among labels, such a header does no
+ * harm.) The table of `segment` is told by a residue count where the chopping should be. */
+static long find_first_chopping(meros_span text, layout *form)
+{
+    long header = 0;
+    meros_span line;
+    for (long number = 1; number <= MAX_TITLE_ROWS && meros_next_line(&text, &line); number++) {
+        const cells row = split(line, form->separator);
+        const meros_span value = cell_of(&row, form->value);
+        if (!value.length || is_comment(line)) continue;
+        if (holds(value, "0123456789")) {
+            if (!holds(value, "-") && row.count >= SEGMENT_RESULT_COLUMN) form->value = SEGMENT_RESULT_COLUMN;
+            break;
+        }
+        header = number;
+    }
+    return header;
 }
 
 /* Appends a cell's text to the storage, which has room for it. */
@@ -220,7 +234,8 @@ static meros_status parse(meros_table *table, meros_span text, meros_table_kind 
         return meros_out_of_memory(err);
 
     layout form = {kind, find_separator(text, kinds[kind].separators), 0, 1};
-    const long header_lines = find_header(text, &form);
+    long header_lines = find_header(text, &form);
+    if (!header_lines && kind == MEROS_CHOPPINGS) header_lines = find_first_chopping(text, &form);
     bool has_value = kind == MEROS_PATHS;
     meros_span line;
     for (long number = 1; meros_next_line(&text, &line); number++) {

@@ -87,7 +87,7 @@ static void free_round(meros_task *task)
     free(task);
 }
 
-/* Finds a row's chains. False, having refused the row, if one was not read. */
+/* Finds a row's chains. False, having said so, if one was not read. */
 static bool listed_pair(align_job *job, int64_t index, meros_pair *pair)
 {
     const meros_table_row *row = &job->pairs.rows[index];
@@ -95,6 +95,10 @@ static bool listed_pair(align_job *job, int64_t index, meros_pair *pair)
     const int64_t target = meros_map_get(&job->targets.place, row->value, strlen(row->value));
     *pair = (meros_pair){(int32_t)query - 1, (int32_t)target - 1};
     if (query > 0 && target > 0) return true;
+    if (index == 0 && job->pairs.count > 1 && query <= 0 && target <= 0) {
+        meros_say(job->session, "%s: line %ld names no chain, and is taken for a header", job->pairs.path, row->line);
+        return false;
+    }
     job->session->refused++;
     meros_say(job->session, "refused %s: line %ld: no %s chain is named '%s'", job->pairs.path, row->line,
               query > 0 ? "target" : "query", query > 0 ? row->value : row->key);

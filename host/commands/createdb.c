@@ -49,7 +49,7 @@ static bool cut_as_listed(createdb_job *job, meros_work *work, int32_t c)
 static meros_status cut(createdb_job *job, meros_work *work, meros_error *err)
 {
     if (job->session->settings->segment) return meros_work_segment_and_cut(work, job->session, err);
-    work->domain = calloc(meros_chains_residues(&work->chains), sizeof *work->domain);
+    work->domain = calloc(work->chains.offset[work->chains.count], sizeof *work->domain);
     if (!work->domain) return meros_out_of_memory(err);
     for (int32_t c = 0; c < work->chains.count; c++)
         if (!cut_as_listed(job, work, c)) return meros_out_of_memory(err);

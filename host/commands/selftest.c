@@ -198,7 +198,7 @@ meros_status meros_run_selftest(meros_session *session, meros_error *err)
     meros_output table = meros_standard_output();
     const char *database = session->settings->database;
     fputs("stage\tresult\tdetail\n", table.file);
-    if (compare_devices(session, table.file, err) || (database && verify_database(database, table.file, err)))
+    if ((database && verify_database(database, table.file, err)) || compare_devices(session, table.file, err))
         return err->status;
     return meros_outputs_check(&table, 1, err);
 }

@@ -207,7 +207,7 @@ static meros_status read_loop(parser *p, meros_error *err)
     }
     p->in = in;
     if (!column || !holds_atoms) return MEROS_OK;
-    return meros_fail(err, MEROS_E_FORMAT, "truncated: its table of atoms ends in the middle of a row");
+    return meros_fail(err, MEROS_E_FORMAT, "truncated: its atoms are cut short, or one has too few or too many values");
 }
 
 meros_status meros_parse_mmcif(meros_model *model, meros_span text, meros_error *err)

@@ -17,9 +17,9 @@ static const float LARGEST_COORDINATE = 1e6F;
 typedef struct {
     meros_span name, chain, first_b_factor;
     meros_residue_id id;
-    int32_t chain_number, order; /* both count in the file's order */
+    int32_t chain_number, order; /* both count in the file's order; chains from 1 */
     float xyz[BACKBONE_ATOMS][3], b_factor;
-    bool has[BACKBONE_ATOMS], has_oxt, hetero, is_protein;
+    bool has[BACKBONE_ATOMS], has_oxt, hetero;
     char alternate[BACKBONE_ATOMS], letter;
 } residue;
 
@@ -193,22 +193,30 @@ static bool has_usable_coordinates(const residue *r)
     return true;
 }
 
+/* Whether residues that are bonded to each other, and to nothing else, are part of a protein chain. */
+static bool is_protein(const residue *run, int32_t length, bool after_oxt)
+{
+    for (const residue *r = run; r < run + length; r++) {
+        const bool is_listed = r->letter != MEROS_UNLISTED;
+        if (!r->hetero && (length > 1 || (is_listed && !after_oxt))) return true;
+        /* Broken coordinates stay, so that the file is refused and not silently shortened. */
+        if (is_listed && !has_usable_coordinates(r)) return true;
+    }
+    return length >= MEROS_MIN_CHAIN;
+}
+
 /* Drops ligands and free amino acids. Returns the count of the rest. */
 static int32_t keep_protein(residue *residues, int32_t count)
 {
-    bool after_oxt = false;
-    for (int32_t i = 0; i < count; i++) {
-        residue *r = &residues[i];
-        if (i && r[-1].chain_number != r->chain_number) after_oxt = false;
-        /* One with broken coordinates stays, so that the file is refused and not silently shortened. */
-        const bool is_listed = r->letter != MEROS_UNLISTED;
-        r->is_protein = (is_listed && ((!r->hetero && !after_oxt) || !has_usable_coordinates(r))) ||
-                        (i && bonded(r - 1, r)) || (i + 1 < count && bonded(r, r + 1));
-        after_oxt |= r->has_oxt;
+    int32_t kept = 0, chain_with_oxt = 0;
+    for (int32_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && bonded(&residues[end - 1], &residues[end])) end++;
+        if (!is_protein(residues + first, end - first, residues[first].chain_number == chain_with_oxt)) continue;
+        for (int32_t i = first; i < end; i++) {
+            if (residues[i].has_oxt) chain_with_oxt = residues[i].chain_number;
+            residues[kept++] = residues[i];
+        }
     }
-    int32_t kept = 0;
-    for (int32_t i = 0; i < count; i++)
-        if (residues[i].is_protein) residues[kept++] = residues[i];
     return kept;
 }
 

@@ -80,6 +80,15 @@ static bool is_atom(meros_span line)
            (is_record(line, "ATOM") && (line.length == 4 || !isalpha((unsigned char)line.at[4])));
 }
 
+/* A tab or a character of several bytes shifts the columns after it. */
+static bool has_fixed_columns(meros_span line)
+{
+    if (line.length < LAST_COORDINATE_COLUMN) return false;
+    uint8_t odd = 0;
+    for (int i = 0; i < LAST_COORDINATE_COLUMN; i++) odd |= (int8_t)line.at[i] < ' ';
+    return !odd;
+}
+
 meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *err)
 {
     /* After END comes either a trajectory's next frame, or another chain from a file that was appended. */
@@ -90,14 +99,14 @@ meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *e
             if (model->has_atoms && (is_record(line, "ENDMDL") || is_record(line, "MODEL"))) break;
             after_end |= is_record(line, "END");
             read_header(model, line);
-        } else if (line.length >= LAST_COORDINATE_COLUMN) {
+        } else if (has_fixed_columns(line)) {
             bool *seen = &seen_chain[(unsigned char)flag_at(line, 22)];
             if (after_end && *seen) break;
             after_end = false;
             *seen = true;
             read_atom(model, line);
-        } else if (meros_span_trim(text).length) {
-            return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: line %ld ends before column %d", number,
+        } else if (meros_span_trim(text).length || line.length >= LAST_COORDINATE_COLUMN) {
+            return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: line %ld is not %d columns of plain ASCII", number,
                               LAST_COORDINATE_COLUMN);
         } else {
             return meros_fail(err, MEROS_E_FORMAT, "truncated: ends in the middle of the atom on line %ld", number);
