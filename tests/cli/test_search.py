@@ -1,0 +1,108 @@
+"""`search` against the same rules applied here to what `embed` and `align` give for every pair."""
+
+import json
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from structures import example_trace, pdb, read_table, write
+from support import main, meros, table
+
+SOURCES = ("cytochromes/d1crj__", "cytochromes/d1lfma_", "ldh/1ceq_A", "2sdf")
+SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,cigar,q_transform,t_transform"
+RULES = {"-k": 1, "--candidates": 300, "-s": -1, "-m": 0.5, "-c": 0.7}
+
+
+def score(hit):
+    return (float(hit["q_tm"]) + float(hit["t_tm"])) / 2 + 0.2 * hit["cosine"]
+
+
+class Search(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        cls.inputs = cls.folder / "in"
+        for number, source in enumerate(SOURCES):
+            for start, length in ((0, 21), (3, 30), (2, 36)):
+                write(cls.inputs / f"p{number}_{length}.pdb", pdb(example_trace(source)[start : start + length]))
+        meros("createdb", cls.inputs, cls.folder / "db", "--labels", write(cls.folder / "labels", "p0_21\t1.10.760\n"))
+        meros("embed", cls.inputs, cls.folder / "rows")
+        rows = np.load(cls.folder / "rows.npy").astype(float)
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        pairs = table(meros("align", "--format", SHARED_COLUMNS, cls.inputs, cls.inputs).stdout)
+        for pair, cosine in zip(pairs, (rows @ rows.T).ravel(), strict=True):
+            pair["cosine"] = cosine
+        cls.by_query = [pairs[at : at + len(rows)] for at in range(0, len(pairs), len(rows))]
+
+    def search(self, *options):
+        meros("search", "--output_headers", *options, self.inputs, self.folder / "db", self.folder / "out", "tmp")
+        return read_table(self.folder / "out_search.tsv")
+
+    def passing(self, pairs, rules, significant):
+        """One query's hits, best first, before -k."""
+
+        def covers(pair, column):
+            return int(pair[column]) >= round(rules["-c"] * int(pair["t_len"]), 6)
+
+        near = [pair for pair in pairs if pair["cosine"] >= rules["-s"] and covers(pair, "q_len")]
+        near = sorted(near, key=lambda pair: -pair["cosine"])[: max(rules["--candidates"], rules["-k"])]
+        hits = [
+            {**pair, "emb_rank": str(rank)}
+            for rank, pair in enumerate(near)
+            if covers(pair, "ali_len") and (float(pair["max_tm"]) >= rules["-m"]) == significant
+        ]
+        return sorted(hits, key=score, reverse=True)
+
+    def assertHits(self, got, rules, significant=True):
+        """The scores here come from four decimals, so hits that are closer than that may come in either order."""
+        self.assertGreater(len(got), 0)
+        rows = iter(got)
+        for pairs in self.by_query:
+            hits = self.passing(pairs, rules, significant)
+            unseen = {hit["target"]: hit for hit in hits}
+            for best in hits[: rules["-k"]]:
+                row = next(rows)
+                want = dict(unseen.pop(row["target"]))
+                self.assertAlmostEqual(score(want), score(best), delta=1e-4)
+                self.assertAlmostEqual(float(row.pop("emb_score")), want.pop("cosine"), delta=1e-4)
+                self.assertEqual(row, want)
+        self.assertEqual([*rows], [])
+
+    def test_rules(self):
+        for changes in (
+            {},
+            {"-k": 1000, "-m": 0, "-c": 0},
+            {"-k": 1000, "-m": 0},
+            {"-k": 3, "--candidates": 6, "-m": 0.3, "-c": 0.5},
+            {"-k": 5, "--candidates": 1, "-m": 0, "-c": 0},
+            {"-k": 9, "-s": 0.6, "-m": 0},
+        ):
+            with self.subTest(changes):
+                options = [word for option in changes.items() for word in option]
+                got = self.search(*options, "--format", f"{SHARED_COLUMNS},emb_rank,emb_score")
+                self.assertHits(got, {**RULES, **changes})
+
+    def test_insignificant_hits(self):
+        self.search("-k", 2, "--report_insignificant_hits", "--format", f"{SHARED_COLUMNS},emb_rank,emb_score")
+        got = read_table(self.folder / "out_search_insignificant.tsv")
+        self.assertHits(got, {**RULES, "-k": 2}, significant=False)
+
+    def test_default_table_and_metadata(self):
+        self.search("--metadata_json")
+        self.assertEqual(
+            (self.folder / "out_search.tsv").read_text().replace("\t", "|").splitlines()[:3],
+            [
+                "query|emb_rank|target|emb_score|q_len|t_len|ali_len|seq_id|q_tm|t_tm|max_tm|rmsd|metadata",
+                'p0_21|0|p0_21|1.0000|21|21|21|1.0000|1.0000|1.0000|1.0000|0.00|{"cath": "1.10.760"}',
+                "p0_30|0|p0_30|1.0000|30|30|30|1.0000|1.0000|1.0000|1.0000|0.00|{ }",
+            ],
+        )
+        metadata = json.loads((self.folder / "out_search.tsv.hit_metadata.json").read_text())
+        self.assertEqual(metadata, [{"cath": "1.10.760"}] + [{}] * 11)
+
+
+main()

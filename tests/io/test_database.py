@@ -1,0 +1,190 @@
+"""Databases are laid out as docs/database.md says, survive failed runs, and are refused when damaged."""
+
+import errno
+import json
+import os
+import resource
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from structures import Database, InFolder, pdb, sequence, walk, write
+from support import MEROS, main, meros
+
+WEIGHTS = Path(os.environ["MEROS_TESTS"]).parent / "models" / "weights"
+LONG_NAME = "é" + "x" * 40
+TRACES = {"1abcA01": walk(12, 1), "1abcA02": walk(15, 2), "AF-P1_TED01": walk(20, 3), LONG_NAME: walk(10, 4)}
+SEARCH = ("search", "-k", 9, "-m", 0, "-c", 0, "in", "db", "out", "tmp")
+
+
+def snapshot():
+    return {path.name: path.read_bytes() for path in Path().glob("db*")}
+
+
+def open_once_read(fifo):
+    """Its writing end, as soon as a reader has opened it."""
+    for _ in range(6000):
+        try:
+            return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            assert error.errno == errno.ENXIO
+            time.sleep(0.01)
+    raise TimeoutError(fifo)
+
+
+class Databases(InFolder):
+    def setUp(self):
+        super().setUp()
+        for name, ca in TRACES.items():
+            write(f"in/{name}.pdb", pdb(ca))
+        meros("createdb", "in", "db", "--labels", write("labels", '1abcA02\t1.10."8"\n'))
+        self.db = Database("db")
+
+    def test_layout(self):
+        db = self.db
+        self.assertEqual([db.manifest[key] for key in ("format_version", "DB_SIZE", "DB_DIM")], [1, 4, 128])
+        self.assertNotIn("dbfname_IP", db.manifest)
+        self.assertEqual({*snapshot()}, {"db.json", *(db.manifest[key] for key in db.manifest["files"])})
+        self.assertEqual(db.names(), [*TRACES])
+        self.assertEqual([fields[1] for fields in db.descriptions()], ["1abcA", "1abcA", "AF-P1", LONG_NAME])
+        self.assertEqual(db.array("chains", "<i8").ravel().tolist(), [0, 0, 2, 3])
+        self.assertEqual(db.array("lengths", "<i4").ravel().tolist(), [12, 15, 20, 10])
+        self.assertEqual(
+            db.array("db_names_f", "S33").ravel()[[0, 3]].tolist(),
+            [b"1abcA01".ljust(32) + b"\n", b"__" + b"x" * 30 + b"\n"],
+        )
+        self.assertEqual(db.records("sdf", "sif"), [sequence(len(ca)).encode() for ca in TRACES.values()])
+        self.assertEqual(db.labels(), [None, '1.10."8"', None, None])
+        self.assertEqual(db.path("embedder").read_bytes(), (WEIGHTS / "embedder.safetensors").read_bytes())
+        for got, want in zip(db.traces(), TRACES.values(), strict=True):
+            np.testing.assert_array_equal(got, want.astype(np.float32))
+
+        meros("embed", "in", "rows")
+        rows, unit, (step, error) = np.load("rows.npy"), db.array("unit_rows", "<f4"), db.array("roundings", "<f4").T
+        np.testing.assert_allclose(unit, rows / np.linalg.norm(rows, axis=1, keepdims=True), atol=1e-6)
+        remainder = np.linalg.norm(unit - step[:, None] * db.array("int8_rows", "i1"), axis=1)
+        self.assertTrue((remainder <= error).all() and (error < 0.05).all(), (remainder, error))
+
+    def test_search_uses_the_copy_of_the_embedder(self):
+        weights = bytearray((WEIGHTS / "embedder.safetensors").read_bytes())
+        values = np.frombuffer(weights, "<f4", offset=8 + int.from_bytes(weights[:8], "little"))
+        values *= np.random.default_rng(0).uniform(0.5, 1, len(values)).astype(np.float32)
+        write("mine/embedder.safetensors", weights)
+        self.assertIn("mine/embedder.safetensors", meros("createdb", "--weights", "mine", "in", "other").stderr)
+        self.assertLess(
+            (Database("other").array("unit_rows", "<f4") * self.db.array("unit_rows", "<f4")).sum(1).max(), 0.99
+        )
+        shutil.rmtree("mine")
+        meros("search", "--format", "query,target,emb_score", "in", "other.json", "out", "tmp")
+        self.assertEqual(
+            Path("out_search.tsv").read_text("utf-8"), "".join(f"{name}\t{name}\t1.0000\n" for name in TRACES)
+        )
+
+    def test_replacing_removes_only_its_own_files(self):
+        before = snapshot()
+        shutil.copy("db.json", "dc.json")
+        meros("createdb", "in/1abcA01.pdb", "dc")
+        self.assertEqual(snapshot(), before)
+        meros("createdb", "in/1abcA01.pdb", "db")
+        self.assertEqual({*snapshot()} & {*before}, {"db.json"})
+        meros("createdb", "in/1abcA01.pdb", "db")
+        self.assertEqual(len(snapshot()), len(before))
+        self.assertEqual(Database("db").names(), ["1abcA01"])
+
+    def test_failed_runs_change_nothing(self):
+        before = snapshot()
+        self.assertFails("no protein chain was read", "createdb", write("empty.pdb", ""), "db")
+        full = subprocess.run(
+            [MEROS, "createdb", "-d", "cpu", "in/1abcA01.pdb", "db"],
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        self.assertEqual(full.returncode, 1)
+        self.assertIn("cannot write: File too large", full.stderr)
+        self.assertEqual(snapshot(), before)
+
+    def test_killed_run_and_second_writer(self):
+        before = snapshot()
+        os.mkfifo("slow.pdb")
+        with subprocess.Popen(
+            [MEROS, "createdb", "-d", "cpu", "in", "slow.pdb", "db"], stderr=subprocess.DEVNULL
+        ) as run:
+            try:
+                self.addCleanup(os.close, open_once_read("slow.pdb"))
+                self.assertFails("another run is writing it", "createdb", "in", "db")
+            finally:
+                run.kill()
+        self.assertEqual({name: content for name, content in snapshot().items() if ".partial" not in name}, before)
+        meros("createdb", "in", "db", "--labels", "labels")
+        self.assertEqual(snapshot(), before)
+
+    def test_files_of_the_wrong_size_are_named(self):
+        for key in self.db.manifest["files"]:
+            path = self.db.path(key)
+            content = path.read_bytes()
+            path.write_bytes(content[:-1])
+            self.assertFails(f"{path}: has {len(content) - 1} bytes", *SEARCH)
+            path.write_bytes(content)
+        path.unlink()
+        self.assertFails(f"{path}: cannot open", *SEARCH)
+        self.assertEqual([*Path().glob("out*")], [])
+
+    def test_damaged_content_is_an_error(self):
+        for key in (
+            "sif",
+            "cif",
+            "mif",
+            "description_index",
+            "sdf",
+            "cdf",
+            "mdf",
+            "descriptions",
+            "lengths",
+            "embedder",
+        ):
+            path = self.db.path(key)
+            content = path.read_bytes()
+            with self.subTest(key):
+                path.write_bytes(b"\xff" * len(content))
+                self.assertFails("rerun 'meros createdb'", *SEARCH)
+            path.write_bytes(content)
+        self.assertEqual([*Path().glob("out*")], [])
+
+    def test_selftest_finds_a_flipped_bit(self):
+        path = self.db.path("int8_rows")
+        path.write_bytes(bytes([path.read_bytes()[0] ^ 1]) + path.read_bytes()[1:])
+        self.assertFails(f"{path}: does not match its checksum", "selftest", "db")
+
+    def test_manifests(self):
+        for change, message in (
+            ({"format_version": 2}, "format version 2"),
+            ({"DB_SIZE": 5}, "does not hold the 5 rows"),
+            ({"DB_SIZE": -1}, "out of range"),
+            ({"DB_DIM": 64}, "out of range"),
+            ({"cdf": "../x"}, "'cdf' is missing or damaged"),
+            ({"files": {}}, "is missing or damaged"),
+            ({"format": "other"}, "not the manifest of a meros database"),
+        ):
+            write("db.json", json.dumps({**self.db.manifest, **change}))
+            self.assertFails(message, *SEARCH)
+        write("db.json", json.dumps(self.db.manifest)[:-9])
+        self.assertFails("db.json: is damaged", *SEARCH)
+        write("db.json", json.dumps({**self.db.manifest, "added_by_a_later_version": [1]}))
+        meros(*SEARCH)
+
+    def test_databases_of_merizo_search(self):
+        large = write("ted.json", '{"dbfname_IP": "rows.db", "DB_SIZE": 1}')
+        write("cath.pt", "")
+        for name in ("ted", "cath"):
+            self.assertFails("is a Merizo-search database", "search", "in", name, "out", "tmp")
+        self.assertFails("no database 'absent'", "search", "in", "absent", "out", "tmp")
+        self.assertFails("exists and is not a meros database", "createdb", "in", "ted")
+        self.assertIn("dbfname_IP", large.read_text())
+
+
+main()

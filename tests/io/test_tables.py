@@ -1,0 +1,119 @@
+"""Labels, choppings, pairs and lists, as people save them."""
+
+import numpy as np
+
+from structures import Database, InFolder, example_trace, inspect, pdb, walk, write
+from support import main, meros, table
+
+CA = walk(30)
+NUMBERS = [*range(-4, 6), (5, "A"), (5, "B"), *range(20, 38)]
+
+
+def forms(header, rows):
+    def text(separator, lines=rows, quote=""):
+        return "".join(separator.join(quote + cell + quote for cell in line) + "\n" for line in lines)
+
+    return {
+        "plain": text("\t"),
+        "header": text("\t", [header, *rows]),
+        "title and further columns": "My table of 2024\n\n" + text("\t", [(*row, "note") for row in (header, *rows)]),
+        "other headings": text("\t", [("Protein", "What"), *rows]),
+        "columns swapped": text("\t", [row[::-1] for row in (header, *rows)]),
+        "BOM, CRLF, blank rows": "\ufeff" + text("\t", [header, *rows]).replace("\n", "\r\n\t\r\n\r\n"),
+        "CR, no last end": text("\t").replace("\n", "\r")[:-1],
+        "comments": "# made by 1 script\n" + text("\t") + "# the end\n",
+        "commas": text(",", [header, *rows]),
+        "commas and blanks": text(", "),
+        "quoted": text(",", [header, *rows], '"'),
+        "semicolons": text(";", [tuple(cell.upper() for cell in header), *rows]),
+        "blanks": text("   "),
+    }
+
+
+class Tables(InFolder):
+    def setUp(self):
+        super().setUp()
+        write("in/=a.pdb", pdb(CA, numbers=NUMBERS))
+        write("in/b.pdb", pdb(CA[:12]))
+
+    def createdb(self, *options, status=0):
+        meros("createdb", "in", "db", *options, status=status)
+        return Database("db")
+
+    def test_labels(self):
+        for form, text in forms(("name", "cath"), [("'=a", "1.10.8.10"), ("b.pdb", "3.40")]).items():
+            with self.subTest(form):
+                self.assertEqual(self.createdb("--labels", write("t", text)).labels(), ["1.10.8.10", "3.40"])
+
+    def test_choppings(self):
+        want = [
+            ["=a_merizo_01", "=a", "-4--2_5B-5B_20-22", "1-3_12-15", "30"],
+            ["=a_merizo_02", "=a", "0-5A", "5-11", "30"],
+            ["=a_merizo_03", "=a", "30-37", "23-30", "30"],
+            ["b_merizo_01", "b", "2-11", "2-11", "12"],
+        ]
+        for form, text in forms(("name", "chopping"), [("=a", "-4--2_5B-22,0-5A,30-99"), ("b", "2-11")]).items():
+            with self.subTest(form):
+                db = self.createdb("--choppings", write("t", text))
+                self.assertEqual(db.descriptions(), want)
+        np.testing.assert_array_equal(db.traces()[0], CA[[0, 1, 2, 11, 12, 13, 14]].astype(np.float32))
+        self.assertEqual(db.array("chains", "<i8").ravel().tolist(), [0, 0, 0, 3])
+
+    def test_the_table_of_segment_serves_as_choppings(self):
+        write("in/c.pdb", pdb(example_trace("2sdf")[8:66], numbers=[*range(1, 30), *range(41, 70)]))
+        want = self.createdb("--segment").descriptions()
+        self.assertEqual(want, [["c_merizo_01", "c", "1-29_41-69", "1-58", "58"]])
+        for options in ([], ["--output_headers"]):
+            meros("segment", *options, "in", "out")
+            self.assertEqual(self.createdb("--choppings", "out_segment.tsv").descriptions(), want)
+
+    def test_labels_of_cut_chains(self):
+        choppings = write("choppings", "=a\t1-5,20-25,26-30\n")
+        db = self.createdb(
+            "--choppings", choppings, "--labels", write("t", "=a\t1.1,2.2,3.3\n=a_merizo_02\t9.9\nb\t4.4")
+        )
+        self.assertEqual(db.labels(), ["1.1", "9.9", "3.3", "4.4"])
+        self.assertEqual(db.names()[-1], "b")
+        db = self.createdb("--choppings", choppings, "--labels", write("t", "=a\t1.1,2.2\nb\t4.4"))
+        self.assertEqual(db.labels(), [None, None, None, "4.4"])
+
+    def test_choppings_that_do_not_fit(self):
+        for chopping, message in (
+            ("1-5,4-9", "4-9 overlaps"),
+            ("50-60", "50-60 has no residue"),
+            ("1-2", "fewer than 3"),
+        ):
+            self.assertFails(message, "createdb", "in", "db", "--choppings", write("t", f"b\t{chopping}"), status=3)
+            self.assertEqual(Database("db").names(), ["=a"])
+
+    def test_pairs(self):
+        for form, text in forms(("query", "target"), [("b", "=a"), ("b", "b")]).items():
+            with self.subTest(form):
+                rows = table(meros("align", "in", "in", "--pairs", write("t", text)).stdout)
+                self.assertEqual([(row["query"], row["target"]) for row in rows], [("b", "'=a"), ("b", "b")])
+        done = meros("align", "in", "in", "--pairs", write("t", "b\tc\nb\tb\n"), status=3)
+        self.assertIn("line 1: no target chain is named 'c'", done.stderr)
+        self.assertEqual(len(table(done.stdout)), 1)
+
+    def test_lists(self):
+        write("my, file.pdb", pdb(CA))
+        for text in ("my, file.pdb\nin/b.pdb", '\ufeffPath\tnote\r\n\r\n"my, file.pdb"\tx\r\n in/b.pdb \r\n'):
+            files = [row["file"] for row in inspect("in/=a.pdb", "--list", write("t", text))]
+            self.assertEqual(files, ["in/=a.pdb", "my, file.pdb", "in/b.pdb"])
+
+    def test_bad_tables(self):
+        for option, content, message in (
+            ("--labels", "", "no line holds a name and a label"),
+            ("--labels", "b\nc\n", "no line holds a name and a label"),
+            ("--labels", "b\t1.1".encode("utf-16"), "is UTF-16"),
+            ("--labels", "b\t1.1\nb\t1.2\n", "lines 1 and 2 give 'b' different values"),
+            ("--labels", "c\t1.1\n", "no row applies to any input"),
+            ("--choppings", "c\t1-9\n", "no row applies to any input"),
+            ("--choppings", "b\t1..9\n", "line 1: '1..9' is not a chopping"),
+            ("--choppings", "=a\t1-5\nb\t1-9,\n", "line 2: '1-9,' is not a chopping"),
+        ):
+            with self.subTest(content):
+                self.assertFails(message, "createdb", "in", "db", option, write("t", content))
+
+
+main()
