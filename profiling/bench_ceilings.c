@@ -41,7 +41,7 @@ static void measure(meros_device *device, const char *name, int32_t rows, int32_
     ops->gather(device, t.x, meros_upload_matrix(&arena, values, size, size),
                 meros_arena_upload(&arena, index, rows * sizeof *index));
     if (multiplies) t.layer = ops->pack_linear(&arena, values, values, size, size, precision, precision);
-    const double work = 2.0 * REPEATS * rows * size * (multiplies ? size : sizeof(float));
+    const double work = 2.0 * REPEATS * rows * size * (multiplies ? size : (int)sizeof(float));
     bench_report("ceiling", name, device, work, multiplies ? "FLOP" : "B", bench_time(run, &t));
     meros_arena_release(&arena);
     free(index);
