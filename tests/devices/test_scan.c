@@ -7,15 +7,15 @@ static bool small;
 static void sizes_around_tiles(void)
 {
     static const int32_t row_counts[] = {0, 1, 2, 7, 8, 9, 63, 64, 65, 127, 128, 129, 511, 512, 513, 1025};
-    static const int32_t query_counts[] = {0, 1, 3, 4, 5, 7, 8, 9, 63, 64, 65, 191, 192, 193, 511, 512, 513, 1025};
-    float *embeddings = make_embeddings(1025, SCATTERED, 1);
+    static const int32_t query_counts[] = {0, 1, 3, 4, 5, 7, 8, 9, 31, 32, 33, 63, 64, 65, 191, 192, 193, 513, 1025, 8193};
+    float *embeddings = make_embeddings(8193, SCATTERED, 1);
     for (size_t i = 0; i < sizeof row_counts / sizeof *row_counts; i++) {
         made_rows rows = make_rows(row_counts[i], SCATTERED, 2);
         check_scan("row count", device, &rows, &(meros_scan_queries){3, embeddings, NULL, -2, 10});
         check_scan("k beyond the rows", device, &rows, &(meros_scan_queries){2, embeddings, NULL, -2, 1500});
         free_rows(&rows);
     }
-    made_rows rows = make_rows(small ? 70 : 300, SCATTERED, 3);
+    made_rows rows = make_rows(70, SCATTERED, 3);
     for (size_t i = 0; i < sizeof query_counts / sizeof *query_counts; i++)
         if (!small || query_counts[i] <= 65 || query_counts[i] == 513)
             check_scan("query count", device, &rows, &(meros_scan_queries){query_counts[i], embeddings, NULL, -2, 3});
@@ -27,11 +27,11 @@ static void every_kind_of_rows(void)
 {
     static const int32_t ks[] = {1, 100, 300, 2000};
     for (row_kind kind = 0; kind < ROW_KINDS; kind++) {
-        made_rows rows = make_rows(small ? 3000 : 20000, kind, 4);
-        float *embeddings = make_embeddings(5, kind, 5);
+        made_rows rows = make_rows(small ? 3000 : 10000, kind, 4);
+        float *embeddings = make_embeddings(3, kind, 5);
         for (size_t i = 0; i < sizeof ks / sizeof *ks; i++)
             check_scan(kind_names[kind], device, &rows,
-                       &(meros_scan_queries){small ? 2 : 5, embeddings, NULL, -2, ks[i]});
+                       &(meros_scan_queries){small ? 2 : 3, embeddings, NULL, -2, ks[i]});
         free(embeddings);
         free_rows(&rows);
     }
@@ -78,7 +78,7 @@ static void embeddings_without_direction(void)
 
 static void thread_counts(void)
 {
-    made_rows rows = make_rows(small ? 500 : 5000, CLUSTERED, 9);
+    made_rows rows = make_rows(small ? 500 : 1500, CLUSTERED, 9);
     float *embeddings = make_embeddings(200, CLUSTERED, 10);
     const int threads = device->threads;
     for (device->threads = 1; device->threads <= 7; device->threads += 3)

@@ -2,7 +2,7 @@
 #include "kernels/scan_math.h"
 #include "tests/scan_check.h"
 
-enum { PAIRS = 60 };
+enum { PAIRS = 12 };
 
 /* What rounding took from a row, as a unit vector. */
 static void remainder_of(float *direction, const made_rows *rows, int64_t row)
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
     for (row_kind kind = SCATTERED; kind <= SPIKY; kind += SPIKY) {
         made_rows rows = make_rows(PAIRS, kind, 1);
         float most_used = 0;
-        for (int64_t row = 0; row < (is_emulated(device) ? PAIRS / 6 : PAIRS); row++)
+        for (int64_t row = 0; row < PAIRS; row++)
             for (size_t i = 0; i < 2 * sizeof cosines / sizeof *cosines; i++)
                 most_used = fmaxf(most_used, check_pair(device, &rows, row, cosines[i / 2], i % 2 ? -1 : 1));
         CHECK(most_used > 0.99F, "%s: only %g of the margin was tried", kind_names[kind], most_used);

@@ -190,12 +190,12 @@ static void sift_block(const meros_scan_lists *lists, const meros_scan_span *spa
     row_tile tile;
     transposed_tile terms;
     for (int q = 0; q < count; q++) load_query(&queries[q], lists, first_query + q);
-    const int grouped = count / GROUP * GROUP;
     for (int64_t number = first_tile; number < end_tile; number++) {
         load_tile(&tile, span, number);
-        if (grouped > 0) transpose_tile(terms, &tile);
-        for (int q = 0; q < grouped; q += GROUP) sift_group(lists, &tile, terms, queries + q);
-        for (int q = grouped; q < count; q++) sift_single(lists, &tile, queries + q);
+        if (count >= GROUP) transpose_tile(terms, &tile);
+        int q = 0;
+        for (; q + GROUP <= count; q += GROUP) sift_group(lists, &tile, terms, queries + q);
+        for (; q < count; q++) sift_single(lists, &tile, queries + q);
     }
 }
 
