@@ -7,7 +7,8 @@ static bool small;
 static void sizes_around_tiles(void)
 {
     static const int32_t row_counts[] = {0, 1, 2, 7, 8, 9, 63, 64, 65, 127, 128, 129, 511, 512, 513, 1025};
-    static const int32_t query_counts[] = {0, 1, 3, 4, 5, 7, 8, 9, 31, 32, 33, 63, 64, 65, 191, 192, 193, 513, 1025, 8193};
+    static const int32_t query_counts[] = {0,  1,  3,  4,  5,   7,   8,   9,   31,   32,
+                                           33, 63, 64, 65, 191, 192, 193, 513, 1025, 8193};
     float *embeddings = make_embeddings(8193, SCATTERED, 1);
     for (size_t i = 0; i < sizeof row_counts / sizeof *row_counts; i++) {
         made_rows rows = make_rows(row_counts[i], SCATTERED, 2);

@@ -11,8 +11,18 @@ static void remainder_of(float *direction, const made_rows *rows, int64_t row)
         direction[i] = (rows->unit[at] - rows->rounding[row].step * rows->coarse[at]) / rows->rounding[row].error;
 }
 
+/* Searches one row, with its own cosine as the least. */
+static void check_at_threshold(meros_device *device, const made_rows *rows, int64_t row, const float *embedding)
+{
+    const made_rows alone = {.rows = {1, rows->unit + row * MEROS_DIM, rows->coarse + row * MEROS_DIM,
+                                      rows->rounding + row, rows->length + row}};
+    meros_neighbour only = {0};
+    brute_force(&alone.rows, &(meros_scan_queries){1, embedding, NULL, -2, 1}, 0, &only);
+    check_scan("at the threshold", device, &alone, &(meros_scan_queries){1, embedding, NULL, only.cosine, 1});
+}
+
 /* The query leans from the row along its remainder, and its own elements are whole steps: so the row's error is
- * all of the margin, and all of it is used. Returns the share that was. */
+ * all of the margin, and all of it is used. The two then change places. Returns the share that was. */
 static float check_pair(meros_device *device, const made_rows *rows, int64_t row, float cosine, float side)
 {
     float embedding[MEROS_DIM];
@@ -32,10 +42,8 @@ static float check_pair(meros_device *device, const made_rows *rows, int64_t row
     const scan_bounds bounds = scan_bounds_of(product, *query.rounding, rows->rounding[row]);
     CHECK(bounds.lower <= exact && exact <= bounds.upper, "%.9g is outside [%.9g, %.9g]", exact, bounds.lower,
           bounds.upper);
-    made_rows alone = *rows;
-    alone.rows = (meros_rows){1, rows->unit + row * MEROS_DIM, rows->coarse + row * MEROS_DIM, rows->rounding + row,
-                              rows->length + row};
-    check_scan("at the threshold", device, &alone, &(meros_scan_queries){1, embedding, NULL, (float)exact, 1});
+    check_at_threshold(device, rows, row, embedding);
+    check_at_threshold(device, &query, 0, rows->unit + row * MEROS_DIM);
     free_rows(&query);
     return fabsf(2 * (float)exact - bounds.lower - bounds.upper) / (bounds.upper - bounds.lower);
 }
@@ -53,6 +61,15 @@ int main(int argc, char **argv)
         CHECK(most_used > 0.99F, "%s: only %g of the margin was tried", kind_names[kind], most_used);
         free_rows(&rows);
     }
+    /* These round without error, so only the back end's own arithmetic is left, at the largest products. */
+    made_rows signs = make_rows(PAIRS, SIGNS, 2);
+    float opposite[MEROS_DIM];
+    for (int i = 0; i < MEROS_DIM; i++) opposite[i] = -signs.unit[i];
+    for (int64_t row = 0; row < PAIRS; row++) {
+        check_at_threshold(device, &signs, row, signs.unit);
+        check_at_threshold(device, &signs, row, opposite);
+    }
+    free_rows(&signs);
     meros_device_close(device);
     return check_failures != 0;
 }
