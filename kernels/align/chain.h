@@ -15,8 +15,10 @@ typedef struct {
 
 TEAM_INLINE float distance_within(points p, int i, int j)
 {
-    float squared = 0;
-    EACH_AXIS (a) squared += (p.xyz[a][i] - p.xyz[a][j]) * (p.xyz[a][i] - p.xyz[a][j]);
+    float x[4], y[4], squared = 0;
+    read_point(x, p, i);
+    read_point(y, p, j);
+    EACH_AXIS (a) squared += (x[a] - y[a]) * (x[a] - y[a]);
     return sqrtf(squared);
 }
 
@@ -45,23 +47,36 @@ TEAM_INLINE float within_reach(float coordinate)
 TEAM_CALL void load_chain(chain *c, const float *ca)
 {
     const int length = c->length;
-    const points p = c->ca;
-    EACH_AXIS (a) {
-        float sum = 0;
-        TEAM_FOR (i, length) sum += within_reach(ca[3 * i + a] - ca[a]);
-        const float origin = ca[a] + team_sum(sum) / (float)length;
-        TEAM_FOR (i, length) p.xyz[a][i] = within_reach(ca[3 * i + a] - origin);
-        TEAM_FOR (i, MARGIN) p.xyz[a][-1 - i] = p.xyz[a][length + i] = FAR;
-        if (team_member() == 0) c->origin[a] = origin;
+    const points p = c->ca, kinds = c->kinds;
+    float origin[3] = {0}, farthest = 0;
+    TEAM_FOR (i, length)
+        EACH_AXIS (a) origin[a] += within_reach(ca[3 * i + a] - ca[a]);
+    EACH_AXIS (a) origin[a] = ca[a] + team_sum(origin[a]) / (float)length;
+    TEAM_FOR (i, length) {
+        float point[4] = {0};
+        EACH_AXIS (a) {
+            point[a] = within_reach(ca[3 * i + a] - origin[a]);
+            point[3] += point[a] * point[a];
+        }
+        write_point(p, i, point);
+        farthest = fmaxf(farthest, point[3]);
+    }
+    TEAM_FOR (i, LANES + MARGIN) {
+        write_far_point(p, i < LANES ? i - LANES : length + i - LANES);
+        write_far_point(kinds, i < LANES ? i - LANES : length + i - LANES);
+    }
+    farthest = team_max(farthest);
+    if (team_member() == 0) {
+        c->radius = sqrtf(farthest);
+        EACH_AXIS (a) c->origin[a] = origin[a];
     }
     team_sync();
-    float squared = 0;
-    TEAM_FOR (i, length)
-        squared = fmaxf(squared, p.xyz[0][i] * p.xyz[0][i] + p.xyz[1][i] * p.xyz[1][i] + p.xyz[2][i] * p.xyz[2][i]);
-    squared = team_max(squared);
-    if (team_member() == 0) c->radius = sqrtf(squared);
-    TEAM_FOR (i, length) c->kind[i] = (float)(i < 2 || i >= length - 2 ? COIL : secondary_structure(p, i));
-    TEAM_FOR (i, MARGIN) c->kind[-1 - i] = c->kind[length + i] = -1;
+    TEAM_FOR (i, length) {
+        float point[4];
+        read_point(point, p, i);
+        point[3] = (float)(i < 2 || i >= length - 2 ? COIL : secondary_structure(p, i));
+        write_point(kinds, i, point);
+    }
     team_sync();
 }
 

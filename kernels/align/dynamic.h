@@ -17,69 +17,92 @@ enum { FREE_GAPS, PAID_GAPS, PAID_GAPS_AND_KINDS };
 /* A cell's bits. */
 enum { FROM_ABOVE = 1, UNMATCHED = 2 };
 
-/* `width` and `terms` are constants. A cell has a value, and a lesser one that it offers to a gap. */
+/* A target residue y, moved to the query's frame, in the form that makes d0^2 + |x - y|^2 a dot product. */
+TEAM_INLINE lanes_point column_form(const lanes_transform *t, lanes_point y, float d0_squared)
+{
+    lanes_point column = move_back(t, y);
+    column.at[3] = spread(d0_squared);
+    EACH_AXIS (a) {
+        column.at[3] += column.at[a] * column.at[a];
+        column.at[a] *= -2;
+    }
+    return column;
+}
+
+TEAM_INLINE floats cell_nearness(lanes_point row, lanes_point column)
+{
+    floats apart = row.at[3] + column.at[3];
+    EACH_AXIS (a) apart += row.at[a] * column.at[a];
+    return lanes_reciprocal(apart);
+}
+
+/* A cell has a value, and a lesser one that it offers to a gap. These are a lane's latest row. */
+typedef struct {
+    lanes_point column[MAX_WIDTH];
+    floats kind[MAX_WIDTH], value[MAX_WIDTH], offer[MAX_WIDTH], corner;
+    bitsets bits;
+} wavefront;
+
+typedef struct {
+    float value, offer;
+} __attribute__((aligned(8))) edge_cell;
+
+/* `width` and `terms` are constants, here and below. */
+TEAM_INLINE void advance(wavefront *f, lanes_point row, edge_cell left, scoring s, const int width, const int terms)
+{
+    const floats kind = row.at[3];
+    if (terms == PAID_GAPS_AND_KINDS) row.at[3] = row.at[0] * row.at[0] + row.at[1] * row.at[1] + row.at[2] * row.at[2];
+    floats diagonal = f->corner;
+    f->corner = lanes_shift(f->value[width - 1], left.value);
+    floats beside = terms == FREE_GAPS ? f->corner : lanes_shift(f->offer[width - 1], left.offer);
+    UNROLL
+    for (int c = 0; c < width; c++) {
+        if (terms == PAID_GAPS_AND_KINDS) diagonal = lanes_choose(kind == f->kind[c], diagonal + s.same_kind, diagonal);
+        const floats matched = diagonal + s.nearness * cell_nearness(row, f->column[c]);
+        const floats gapped = lanes_max(f->offer[c], beside);
+        f->bits = lanes_push_sign(lanes_push_sign(f->bits, matched - gapped), beside - f->offer[c]);
+        diagonal = f->value[c];
+        f->value[c] = lanes_max(matched, gapped);
+        beside = terms == FREE_GAPS ? f->value[c] : lanes_choose(matched >= gapped, matched + s.gap, gapped);
+        f->offer[c] = beside;
+    }
+}
+
 TEAM_INLINE void fill_strip(const workspace *w, const meros_transform *transform, scoring s, int strip, const int width,
                             const int terms)
 {
-    const int rows = w->query.length, first = strip * width * LANES, left = w->target.length - first;
-    const int rows_handed_on = strip > 0 ? rows : 0;
-    const bool has_right = left > width * LANES;
+    const int rows = w->query.length, first = strip * width * LANES, columns = w->target.length - first;
+    const bool has_right = columns > width * LANES;
     const lanes_transform t = spread_transform(transform);
-    lanes_point column[MAX_WIDTH];
-    floats kind[MAX_WIDTH], value[MAX_WIDTH], offer[MAX_WIDTH], corner = spread(0);
+    wavefront f;
+    f.corner = spread(0);
+    f.bits = (bitsets)spread(0);
     UNROLL
     for (int c = 0; c < width; c++) {
-        const ints j = lane_index() * width + (first + c);
-        column[c] = move_back(&t, points_at(w->target.ca, j));
-        kind[c] = lanes_gather(w->target.kind, j);
-        value[c] = offer[c] = spread(0);
+        const lanes_point y = points_at(w->target.kinds, lane_index() * width + (first + c));
+        f.column[c] = column_form(&t, y, s.d0_squared);
+        f.kind[c] = y.at[3];
+        f.value[c] = f.offer[c] = spread(0);
     }
-    const points query = w->query.ca;
-    const float *query_kind = w->query.kind;
-    float *edge = w->edge;
-    uint16_t *trace = w->trace + (size_t)strip * (rows + LANES) * LANES;
-    const int steps = rows - 1 + least(LANES, ceiling(left, width));
+    points query = terms == PAID_GAPS_AND_KINDS ? w->query.kinds : w->query.ca;
+    edge_cell *edge = (edge_cell *)w->edge + LANES, left[2] = {{0, 0}, {0, 0}};
+    uint32_t *trace = w->trace + (size_t)strip * double_steps(rows) * LANES;
     NO_UNROLL
-    for (int step = 0; step < steps; step++, trace += LANES, edge += 2) {
-        lanes_point row;
-        EACH_AXIS (a) row.at[a] = lanes_load_down(query.xyz[a] + step);
-        const floats row_kind = lanes_load_down(query_kind + step);
-        floats diagonal = corner;
-        corner = lanes_shift(value[width - 1], step < rows_handed_on ? edge[0] : 0);
-        floats beside =
-            terms == FREE_GAPS ? corner : lanes_shift(offer[width - 1], step < rows_handed_on ? edge[1] : 0);
-        bitsets bits = {0};
+    for (int todo = (rows + least(LANES, ceiling(columns, width))) / 2; todo > 0; todo--) {
+        const lanes_point row[2] = {points_down(query, 0), points_down(query, 1)};
+        if (strip > 0) left[0] = edge[0], left[1] = edge[1];
         UNROLL
-        for (int c = 0; c < width; c++) {
-            const floats apart = plus_squared_distance(spread(s.d0_squared), row, column[c]);
-            floats matched = diagonal + s.nearness * lanes_reciprocal(apart);
-            if (terms == PAID_GAPS_AND_KINDS)
-                matched += lanes_choose(row_kind == kind[c], spread(s.same_kind), spread(0));
-            const floats gapped = lanes_max(offer[c], beside);
-            bits = lanes_push_sign(lanes_push_sign(bits, matched - gapped), beside - offer[c]);
-            diagonal = value[c];
-            value[c] = lanes_max(matched, gapped);
-            beside = offer[c] =
-                terms == FREE_GAPS ? value[c] : lanes_choose(matched >= gapped, matched + s.gap, gapped);
+        for (int step = 0; step < 2; step++) {
+            advance(&f, row[step], left[step], s, width, terms);
+            const edge_cell right = {last_lane(f.value[width - 1]), last_lane(f.offer[width - 1])};
+            if (has_right && team_member() == TEAM_SIZE - 1) edge[step - (LANES - 1)] = right;
         }
-        lanes_store_short(trace, bits);
-        if (has_right) {
-            lanes_store_last(edge - 2 * (LANES - 1), value[width - 1]);
-            lanes_store_last(edge - 2 * (LANES - 1) + 1, beside);
-        }
+        lanes_store_bits(trace, f.bits);
+        query = skip_points(query, 2);
+        edge += 2;
+        trace += LANES;
     }
     team_sync();
-}
-
-TEAM_INLINE void fill_strip_of_width(const workspace *w, const meros_transform *transform, scoring s, int strip,
-                                     const int width)
-{
-    if (s.same_kind != 0)
-        fill_strip(w, transform, s, strip, width, PAID_GAPS_AND_KINDS);
-    else if (s.gap != 0)
-        fill_strip(w, transform, s, strip, width, PAID_GAPS);
-    else
-        fill_strip(w, transform, s, strip, width, FREE_GAPS);
 }
 
 /* Members look ahead in the current direction, so each turn of the loop follows one straight run. */
@@ -88,7 +111,7 @@ TEAM_INLINE int trace_back(const workspace *w, int width)
     enum { DIAGONAL = 0, LEFT = UNMATCHED, UP = UNMATCHED | FROM_ABOVE, OUTSIDE };
     const int rows = w->query.length;
     const uint32_t per_width = (1U << 31) / width + 1;
-    const uint16_t *trace = w->trace;
+    const uint32_t *trace = w->trace;
     match *out = w->matches + w->shorter;
     int i = rows - 1, j = w->target.length - 1, count = 0;
     for (int direction = DIAGONAL; direction != OUTSIDE;) {
@@ -97,9 +120,9 @@ TEAM_INLINE int trace_back(const workspace *w, int width)
         int turn = OUTSIDE;
         if (cell.query >= 0 && cell.target >= 0) {
             const uint32_t holder = (uint32_t)((uint64_t)cell.target * per_width >> 31), lane = holder % LANES;
-            const uint32_t step = holder / LANES * (rows + LANES) + cell.query + lane;
-            const int bits = trace[(size_t)step * LANES + lane] >> 2 * ((holder + 1) * width - 1 - cell.target);
-            turn = bits & UNMATCHED ? bits & 3 : DIAGONAL;
+            const uint32_t step = cell.query + lane, word = holder / LANES * double_steps(rows) + step / 2;
+            const uint32_t bits = trace[word * LANES + lane] >> 2 * ((holder + 2 - step % 2) * width - 1 - cell.target);
+            turn = bits & UNMATCHED ? (int)(bits & 3) : DIAGONAL;
         }
         const int run = team_leading(turn == direction);
         if (direction == DIAGONAL) {
@@ -115,13 +138,17 @@ TEAM_INLINE int trace_back(const workspace *w, int width)
 }
 
 /* Leaves the alignment in w->matches, and returns its length. */
-TEAM_CALL int align_superposed(const workspace *w, const meros_transform *transform, scoring s)
+TEAM_INLINE int align_superposed(const workspace *w, const meros_transform *transform, scoring s, int terms)
 {
     const int width = strip_width(w->target.length);
     for (int strip = 0; strip * width * LANES < w->target.length; strip++) {
         UNROLL
-        for (int constant = 1; constant <= MAX_WIDTH; constant++)
-            if (width == constant) fill_strip_of_width(w, transform, s, strip, constant);
+        for (int constant = 1; constant <= MAX_WIDTH; constant++) {
+            if (width != constant) continue;
+            if (terms == PAID_GAPS_AND_KINDS) fill_strip(w, transform, s, strip, constant, PAID_GAPS_AND_KINDS);
+            if (terms == PAID_GAPS) fill_strip(w, transform, s, strip, constant, PAID_GAPS);
+            if (terms == FREE_GAPS) fill_strip(w, transform, s, strip, constant, FREE_GAPS);
+        }
     }
     return trace_back(w, width);
 }

@@ -75,7 +75,7 @@ TEAM_INLINE floats coarse_value(const workspace *w, const lanes_transform *t, fl
         lanes_point column[WIDTH];
         UNROLL
         for (int c = 0; c < WIDTH; c++) {
-            column[c] = move_back(t, point_at(target, least(first + c * stride + stride / 2, columns)));
+            column[c] = column_form(t, point_at(target, least(first + c * stride + stride / 2, columns)), d0_squared);
             value[c] = spread(0);
         }
         floats corner = spread(0);
@@ -85,8 +85,7 @@ TEAM_INLINE floats coarse_value(const workspace *w, const lanes_transform *t, fl
             floats diagonal = corner, beside = corner = first ? lanes_load(edge) : spread(0);
             UNROLL
             for (int c = 0; c < WIDTH; c++) {
-                const floats apart = plus_squared_distance(spread(d0_squared), row, column[c]);
-                const floats matched = diagonal + lanes_reciprocal(apart);
+                const floats matched = diagonal + cell_nearness(row, column[c]);
                 diagonal = value[c];
                 beside = value[c] = lanes_max(lanes_max(matched, value[c]), beside);
             }
@@ -100,7 +99,8 @@ TEAM_CALL void screen_seeds(const workspace *w, fragment_grid g, float d0_square
 {
     for (int first = 0; first < g.count[0] + g.count[1]; first += LANES) {
         const lanes_transform t = superpose_fragments(w, &g, first);
-        lanes_store(w->seed_scores + first, coarse_value(w, &t, d0_squared, stride));
+        lanes_store(w->seed_scores + first,
+                    lanes_min(lanes_max(coarse_value(w, &t, d0_squared, stride), spread(0)), spread(FAR)));
     }
     team_sync();
 }
@@ -141,7 +141,7 @@ TEAM_INLINE int seed_by_fragments(const workspace *w)
         most_promise = fmaxf(most_promise, promise);
         if (promise < 0.75F * most_promise) break;
         superpose_matches(w->transform, w, w->matches + w->shorter - length, length);
-        const int count = align_superposed(w, w->transform, free_gaps);
+        const int count = align_superposed(w, w->transform, free_gaps, FREE_GAPS);
         const float score = quick_score_matches(w, count);
         if (score <= record) continue;
         record = score;

@@ -19,6 +19,12 @@ static inline structure structure_of(const meros_batch *batch, int32_t index)
     return s;
 }
 
+/* A GPU keeps the rest of its budget for structures and results. */
+static inline size_t workspace_budget(const meros_device *device)
+{
+    return device->batch_bytes / 4 * 3;
+}
+
 static inline size_t class_bytes(int size_class)
 {
     const size_t fraction = CLASSES_PER_DOUBLING + size_class % CLASSES_PER_DOUBLING + 1;
@@ -48,12 +54,13 @@ static inline ordered_pair *order_pairs(meros_arena *arena, const meros_align_jo
         place->bytes = class_bytes(classes[p]);
     }
     meros_device *device = arena->device;
-    if (order[0].bytes <= device->batch_bytes) return order;
+    if (order[0].bytes <= workspace_budget(device)) return order;
     const meros_pair largest = job->pairs[order[0].pair];
     meros_fail(&device->error, MEROS_E_MEMORY,
                "%s: aligning %d residues with %d needs %zu MiB, and the limit is %zu MiB; cut the chains into domains",
                device->name, structure_of(&job->queries, largest.query).length,
-               structure_of(&job->targets, largest.target).length, order[0].bytes >> 20, device->batch_bytes >> 20);
+               structure_of(&job->targets, largest.target).length, order[0].bytes >> 20,
+               workspace_budget(device) >> 20);
     return NULL;
 }
 

@@ -8,18 +8,27 @@
 /* Where the quick score finds its matches: one alignment across all lanes, or a shift of two chains in each. */
 typedef struct {
     points x, y;
-    int first, end;
+    int count, stride;
     bool is_pooled;
-    int stride;
 } match_source;
+
+TEAM_INLINE void next_match(lanes_point *x, lanes_point *y, match_source *s)
+{
+    *x = points_from(s->x, 0);
+    *y = s->is_pooled ? points_from(s->y, 0) : point_at(s->y, 0);
+    s->x = skip_points(s->x, s->stride);
+    s->y = skip_points(s->y, s->stride);
+}
 
 /* As weigh_matches. Points at FAR are never chosen, and earn nothing. */
 TEAM_INLINE floats weigh_source(moments *m, match_source s, const lanes_transform *t, float d0, floats cutoff_squared)
 {
     floats sum = spread(0);
     *m = no_moments();
-    for (int k = s.first; k < s.end; k += s.stride) {
-        const lanes_point x = points_from(s.x, k), y = s.is_pooled ? points_from(s.y, k) : point_at(s.y, k);
+    NO_UNROLL
+    for (int k = 0; k < s.count; k += s.stride) {
+        lanes_point x, y;
+        next_match(&x, &y, &s);
         const floats apart = plus_squared_distance(spread(d0 * d0), move(t, x), y);
         sum += lanes_reciprocal(apart);
         add_match(m, apart <= d0 * d0 + cutoff_squared, x, y);
@@ -32,8 +41,10 @@ TEAM_INLINE floats weigh_source(moments *m, match_source s, const lanes_transfor
 TEAM_INLINE lanes_transform superpose_source(match_source s)
 {
     moments m = no_moments();
-    for (int k = s.first; k < s.end; k += s.stride) {
-        const lanes_point x = points_from(s.x, k), y = s.is_pooled ? points_from(s.y, k) : point_at(s.y, k);
+    NO_UNROLL
+    for (int k = 0; k < s.count; k += s.stride) {
+        lanes_point x, y;
+        next_match(&x, &y, &s);
         add_match(&m, x.at[0] < FAR, x, y);
     }
     if (s.is_pooled) pool_moments(&m);
@@ -45,8 +56,10 @@ TEAM_INLINE floats survey_source(floats *third, match_source s, const lanes_tran
 {
     floats sum = spread(0), first = spread(FAR), second = first;
     *third = first;
-    for (int k = s.first; k < s.end; k += s.stride) {
-        const lanes_point x = points_from(s.x, k), y = s.is_pooled ? points_from(s.y, k) : point_at(s.y, k);
+    NO_UNROLL
+    for (int k = 0; k < s.count; k += s.stride) {
+        lanes_point x, y;
+        next_match(&x, &y, &s);
         const floats apart = plus_squared_distance(spread(d0 * d0), move(t, x), y);
         sum += lanes_reciprocal(apart);
         *third = lanes_min(*third, lanes_max(second, apart));
@@ -76,7 +89,7 @@ TEAM_INLINE floats quick_score(match_source s, float d0)
 
 TEAM_INLINE match_source gathered(const workspace *w, int count)
 {
-    const match_source source = {w->from, w->onto, 0, count, true, LANES};
+    const match_source source = {w->from, w->onto, count, LANES, true};
     return source;
 }
 
@@ -103,9 +116,11 @@ TEAM_INLINE int write_diagonal(const workspace *w, diagonal d)
 TEAM_CALL diagonal thread_pieces(const workspace *w, span query, span target, int overlap, int stride)
 {
     team_sync();
-    EACH_AXIS (a) {
-        TEAM_FOR (i, query.length) w->from.xyz[a][i] = w->query.ca.xyz[a][query.first + i];
-        TEAM_FOR (i, LANES) w->from.xyz[a][-1 - i] = w->from.xyz[a][query.length + i] = FAR;
+    const points from = w->from, ca = w->query.ca;
+    TEAM_FOR (i, query.length) copy_point(from, i, ca, query.first + i);
+    TEAM_FOR (i, LANES) {
+        write_far_point(from, -1 - i);
+        write_far_point(from, query.length + i);
     }
     team_sync();
     overlap = least(overlap, least(query.length, target.length));
@@ -113,14 +128,10 @@ TEAM_CALL diagonal thread_pieces(const workspace *w, span query, span target, in
     float record = -1;
     int best = 0;
     for (int shift = overlap - target.length; shift <= last; shift += LANES) {
-        match_source source = {
-            w->from, w->target.ca, greatest(0, -shift - (LANES - 1)), least(target.length, query.length - shift),
-            false,   stride};
-        source.first = ceiling(source.first, source.stride) * source.stride;
-        EACH_AXIS (a) {
-            source.x.xyz[a] += shift;
-            source.y.xyz[a] += target.first;
-        }
+        const int first = ceiling(greatest(0, -shift - (LANES - 1)), stride) * stride;
+        const int end = least(target.length, query.length - shift);
+        const match_source source = {skip_points(from, shift + first), skip_points(w->target.ca, target.first + first),
+                                     end - first, stride, false};
         const floats score = lanes_choose(lane_index() + shift <= last, quick_score(source, w->d0), spread(-1));
         const float most = lanes_greatest(score);
         if (most > record) {
@@ -141,23 +152,25 @@ TEAM_INLINE span whole(const chain *c)
     return all;
 }
 
-TEAM_INLINE int seed_by_threading(const workspace *w)
+/* Threads the whole chains; or each one's unbroken piece along the other chain. */
+TEAM_INLINE int seed_by_threading(const workspace *w, bool by_pieces)
 {
-    const int overlap = greatest(w->shorter / 2, 5), stride = w->effort.threading_stride;
-    return write_diagonal(w, thread_pieces(w, whole(&w->query), whole(&w->target), overlap, stride));
-}
-
-TEAM_INLINE diagonal thread_unbroken(const workspace *w, span query, span target)
-{
-    const int overlap = greatest(least(query.length, target.length) * 2 / 5, 3);
-    return thread_pieces(w, query, target, overlap, w->effort.pieces_stride);
-}
-
-TEAM_INLINE int seed_by_threading_pieces(const workspace *w)
-{
-    const diagonal first = thread_unbroken(w, whole(&w->query), unbroken_piece(&w->target));
-    const diagonal second = thread_unbroken(w, unbroken_piece(&w->query), whole(&w->target));
-    return write_diagonal(w, second.score > first.score ? second : first);
+    diagonal best = {{0, 0}, 0, -2};
+    NO_UNROLL
+    for (int side = 0; side <= (int)by_pieces; side++) {
+        span query = whole(&w->query), target = whole(&w->target);
+        if (by_pieces) {
+            const span piece = unbroken_piece(side ? &w->query : &w->target);
+            query = side ? piece : query;
+            target = side ? target : piece;
+        }
+        const int shorter = least(query.length, target.length);
+        const diagonal found =
+            thread_pieces(w, query, target, by_pieces ? greatest(shorter * 2 / 5, 3) : greatest(shorter / 2, 5),
+                          by_pieces ? w->effort.pieces_stride : w->effort.threading_stride);
+        if (found.score > best.score) best = found;
+    }
+    return write_diagonal(w, best);
 }
 
 TEAM_CALL void superpose_matches(meros_transform *out, const workspace *w, const match *matches, int count)

@@ -8,10 +8,6 @@
 #include "kernels/align/workspace.h"
 
 typedef struct {
-    floats at[3];
-} lanes_point;
-
-typedef struct {
     floats rotation[3][3], translation[3];
 } lanes_transform;
 
@@ -22,26 +18,6 @@ typedef struct {
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define EACH_AXIS(a) UNROLL for (int a = 0; a < 3; a++)
-
-/* Point i in every lane. */
-TEAM_INLINE lanes_point point_at(points p, int i)
-{
-    const lanes_point point = {{spread(p.xyz[0][i]), spread(p.xyz[1][i]), spread(p.xyz[2][i])}};
-    return point;
-}
-
-/* Point i + l in lane l. */
-TEAM_INLINE lanes_point points_from(points p, int i)
-{
-    const lanes_point point = {{lanes_load(p.xyz[0] + i), lanes_load(p.xyz[1] + i), lanes_load(p.xyz[2] + i)}};
-    return point;
-}
-
-TEAM_INLINE lanes_point points_at(points p, ints i)
-{
-    const lanes_point point = {{lanes_gather(p.xyz[0], i), lanes_gather(p.xyz[1], i), lanes_gather(p.xyz[2], i)}};
-    return point;
-}
 
 TEAM_INLINE lanes_transform spread_transform(const meros_transform *one)
 {
@@ -76,7 +52,7 @@ TEAM_INLINE lanes_transform choose_transform(flags condition, const lanes_transf
 
 TEAM_INLINE lanes_point move(const lanes_transform *t, lanes_point x)
 {
-    lanes_point moved;
+    lanes_point moved = {0};
     EACH_AXIS (a) {
         moved.at[a] = t->translation[a];
         EACH_AXIS (b) moved.at[a] += t->rotation[a][b] * x.at[b];
@@ -86,7 +62,7 @@ TEAM_INLINE lanes_point move(const lanes_transform *t, lanes_point x)
 
 TEAM_INLINE lanes_point move_back(const lanes_transform *t, lanes_point y)
 {
-    lanes_point moved;
+    lanes_point moved = {0};
     EACH_AXIS (a) y.at[a] -= t->translation[a];
     EACH_AXIS (a) moved.at[a] = t->rotation[0][a] * y.at[0] + t->rotation[1][a] * y.at[1] + t->rotation[2][a] * y.at[2];
     return moved;
@@ -99,22 +75,33 @@ TEAM_INLINE floats plus_squared_distance(floats base, lanes_point x, lanes_point
     return base;
 }
 
-/* Copies the points of an alignment to w->from and w->onto, with FAR after them. */
+TEAM_INLINE void write_far_point(points p, int i)
+{
+    const float far[4] = {FAR, FAR, FAR, 3 * FAR * FAR};
+    write_point(p, i, far);
+}
+
+TEAM_INLINE void copy_point(points to, int i, points from, int j)
+{
+    float point[4];
+    read_point(point, from, j);
+    write_point(to, i, point);
+}
+
+/* Copies the points of an alignment to w->from and w->onto. The matches after them are FAR apart. */
 TEAM_INLINE void gather_matches(const workspace *w, const match *matches, int count)
 {
+    const points from = w->from, onto = w->onto, query = w->query.ca, target = w->target.ca;
     team_sync();
     TEAM_FOR (k, count) {
         const match m = matches[k];
-        EACH_AXIS (a) {
-            w->from.xyz[a][k] = w->query.ca.xyz[a][m.query];
-            w->onto.xyz[a][k] = w->target.ca.xyz[a][m.target];
-        }
+        copy_point(from, k, query, m.query);
+        copy_point(onto, k, target, m.target);
     }
-    TEAM_FOR (k, LANES)
-        EACH_AXIS (a) {
-            w->from.xyz[a][count + k] = FAR;
-            w->onto.xyz[a][count + k] = 0;
-        }
+    TEAM_FOR (k, LANES) {
+        write_far_point(from, count + k);
+        copy_point(onto, count + k, target, 0);
+    }
     team_sync();
 }
 
@@ -197,6 +184,12 @@ TEAM_INLINE void adjugate(floats out[4][4], floats n[4][4])
     out[2][3] = out[3][2] = n[1][2] * u03 - n[0][2] * u13 - n[2][3] * u01;
 }
 
+TEAM_INLINE void multiply(floats out[4], floats m[4][4], const floats v[4])
+{
+    UNROLL
+    for (int i = 0; i < 4; i++) out[i] = m[i][0] * v[0] + m[i][1] * v[1] + m[i][2] * v[2] + m[i][3] * v[3];
+}
+
 /* Not normalised. */
 TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
 {
@@ -206,7 +199,7 @@ TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
     n[0][0] = root - (s[0][0] + s[1][1] + s[2][2]);
     EACH_AXIS (a) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
-        n[0][a + 1] = s[c][b] - s[b][c];
+        n[0][a + 1] = n[a + 1][0] = s[c][b] - s[b][c];
         n[a + 1][a + 1] = root - s[a][a] + s[b][b] + s[c][c];
         n[a + 1][b + 1] = n[b + 1][a + 1] = -s[a][b] - s[b][a];
     }
@@ -219,11 +212,13 @@ TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
         UNROLL
         for (int k = 0; k < 4; k++) column[k] = i ? lanes_choose(better, inverse[i][k], column[k]) : inverse[i][k];
     }
-    /* A step of inverse iteration squares the error. */
+    /* A step of inverse iteration squares the error. One of the power method, with Horn's matrix plus the root,
+     * removes what rounding leaves when the points are collinear. */
+    floats sharper[4];
+    multiply(sharper, inverse, column);
+    multiply(q, n, sharper);
     UNROLL
-    for (int i = 0; i < 4; i++)
-        q[i] = inverse[i][0] * column[0] + inverse[i][1] * column[1] + inverse[i][2] * column[2] +
-               inverse[i][3] * column[3];
+    for (int i = 0; i < 4; i++) q[i] = 2 * root * sharper[i] - q[i];
     q[0] += 1e-18F;
 }
 

@@ -28,7 +28,7 @@
 #endif
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
-#define TEAM_FOR(i, n) for (int i = team_member(); i < (n); i += TEAM_SIZE)
+#define TEAM_FOR(i, n) MEMBER_LOOP for (int i = team_member(); i < (n); i += TEAM_SIZE)
 
 TEAM_INLINE int least(int a, int b)
 {

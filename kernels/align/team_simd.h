@@ -3,10 +3,11 @@
 #define MEROS_ALIGN_TEAM_SIMD_H
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-/* The lists are the shuffles of lanes_shift and lanes_load_down. */
+/* The lists are the shuffles of lanes_shift and points_down. */
 #if defined(__AVX512F__)
 #include <immintrin.h>
 #define LANES_X86(operation) _mm512_##operation##_ps
@@ -28,6 +29,7 @@ enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 
 #define TEAM_INLINE static inline __attribute__((always_inline))
 #define TEAM_CALL static __attribute__((noinline))
+#define MEMBER_LOOP
 #define TEAM_ANYWHERE static inline
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
@@ -47,6 +49,7 @@ TEAM_INLINE void team_sync(void)
 }
 
 #define team_sum(value) (value)
+#define team_sum_int(value) (value)
 #define team_min(value) (value)
 #define team_max(value) (value)
 #define team_from(value, member) (value)
@@ -77,23 +80,82 @@ TEAM_INLINE floats lanes_load(const float *memory)
     return value;
 }
 
-TEAM_INLINE floats lanes_load_down(const float *memory)
-{
-    const floats value = lanes_load(memory - (LANES - 1));
-    return __builtin_shufflevector(value, value, LANES_REVERSED);
-}
-
 TEAM_INLINE void lanes_store(float *memory, floats value)
 {
     memcpy(memory, &value, sizeof value);
 }
 
-TEAM_INLINE floats lanes_gather(const float *memory, ints index)
+/* Each coordinate has an array of its own. */
+typedef struct {
+    float *first;
+    ptrdiff_t pitch;
+} points;
+
+typedef struct {
+    floats at[4];
+} lanes_point;
+
+#define COORDINATE(p, i, a) (p).first[(a) * (p).pitch + (i)]
+
+TEAM_INLINE points place_points(float *memory, int count)
 {
-    floats value = {0};
+    const points p = {memory, count};
+    return p;
+}
+
+TEAM_INLINE points skip_points(points p, int count)
+{
+    p.first += count;
+    return p;
+}
+
+TEAM_INLINE lanes_point point_at(points p, int i)
+{
+    lanes_point point;
     UNROLL
-    for (int l = 0; l < LANES; l++) value[l] = memory[index[l]];
-    return value;
+    for (int a = 0; a < 4; a++) point.at[a] = spread(COORDINATE(p, i, a));
+    return point;
+}
+
+TEAM_INLINE lanes_point points_from(points p, int i)
+{
+    lanes_point point;
+    UNROLL
+    for (int a = 0; a < 4; a++) point.at[a] = lanes_load(&COORDINATE(p, i, a));
+    return point;
+}
+
+TEAM_INLINE lanes_point points_down(points p, int i)
+{
+    lanes_point point = points_from(p, i - (LANES - 1));
+    UNROLL
+    for (int a = 0; a < 4; a++) point.at[a] = __builtin_shufflevector(point.at[a], point.at[a], LANES_REVERSED);
+    return point;
+}
+
+TEAM_INLINE lanes_point points_at(points p, ints i)
+{
+    lanes_point point;
+    UNROLL
+    for (int a = 0; a < 4; a++) {
+        float values[LANES];
+        UNROLL
+        for (int l = 0; l < LANES; l++) values[l] = COORDINATE(p, i[l], a);
+        point.at[a] = lanes_load(values);
+    }
+    return point;
+}
+
+TEAM_INLINE void read_point(float *four, points p, int i)
+{
+    UNROLL
+    for (int a = 0; a < 4; a++) four[a] = COORDINATE(p, i, a);
+}
+
+TEAM_INLINE void write_point(points p, int i, const float *four)
+{
+    UNROLL
+    for (int a = 0; a < 4; a++) COORDINATE(p, i, a) = four[a];
 }
 
 TEAM_INLINE floats lanes_choose(flags condition, floats yes, floats no)
@@ -187,9 +249,9 @@ TEAM_INLINE floats lanes_shift(floats value, float first)
     return __builtin_shufflevector(value, spread(first), LANES_SHIFTED);
 }
 
-TEAM_INLINE void lanes_store_last(float *memory, floats value)
+TEAM_INLINE float last_lane(floats value)
 {
-    *memory = value[LANES - 1];
+    return value[LANES - 1];
 }
 
 TEAM_INLINE bitsets lanes_push_sign(bitsets bits, floats value)
@@ -197,11 +259,9 @@ TEAM_INLINE bitsets lanes_push_sign(bitsets bits, floats value)
     return (bits + bits) | (bitsets)value >> 31;
 }
 
-TEAM_INLINE void lanes_store_short(uint16_t *memory, bitsets bits)
+TEAM_INLINE void lanes_store_bits(uint32_t *memory, bitsets bits)
 {
-    typedef uint16_t shorts __attribute__((vector_size(2 * LANES)));
-    const shorts narrow = __builtin_convertvector(bits, shorts);
-    memcpy(memory, &narrow, sizeof narrow);
+    memcpy(memory, &bits, sizeof bits);
 }
 
 #endif

@@ -19,7 +19,7 @@ TEAM_INLINE uint32_t hash_matches(const match *matches, int count)
         mixed = (mixed ^ mixed >> 15) * 0xc2b2ae35U;
         sum += mixed ^ mixed >> 13;
     }
-    return team_sum(sum);
+    return team_sum_int(sum);
 }
 
 /* About the mean squared distance between the places to which two transforms take the query's residues. */
@@ -66,37 +66,44 @@ TEAM_INLINE int visit_alignment(const workspace *w, progress *p, int count)
     return same;
 }
 
-enum { PAID, FREE };
-
-/* Aligns and superposes by turns until nothing changes. */
-TEAM_INLINE int improve(const workspace *w, progress *p, int at, int gaps, int turns)
-{
-    const scoring s = {w->d0 * w->d0, w->d0 * w->d0, 0, gaps == PAID ? -0.6F : 0};
-    for (int turn = 0; turn < turns; turn++) {
-        visit *from = w->visits + at;
-        int next = from->next[gaps];
-        if (next < 0) {
-            next = visit_alignment(w, p, align_superposed(w, &from->transform, s));
-            if (team_member() == 0) from->next[gaps] = next;
-            team_sync();
-        }
-        if (next == at) break;
-        at = next;
-    }
-    return at;
-}
-
 enum { THREADING, SECONDARY, FRAGMENTS, BEST_AND_SECONDARY, THREADED_PIECES, SEEDS };
 
 TEAM_INLINE int make_seed(const workspace *w, const progress *p, int seed)
 {
-    if (seed == THREADING) return seed_by_threading(w);
+    if (seed == THREADING || seed == THREADED_PIECES) return seed_by_threading(w, seed == THREADED_PIECES);
     if (seed == FRAGMENTS) return seed_by_fragments(w);
-    if (seed == THREADED_PIECES) return seed_by_threading_pieces(w);
     const float d0 = w->d0 + 1.5F;
     const scoring kinds_alone = {1, 0, 1, -1}, both = {d0 * d0, d0 * d0, 0.5F, -1};
     superpose_matches(w->transform, w, w->best_matches + w->shorter - p->best_count, p->best_count);
-    return align_superposed(w, w->transform, seed == SECONDARY ? kinds_alone : both);
+    return align_superposed(w, w->transform, seed == SECONDARY ? kinds_alone : both, PAID_GAPS_AND_KINDS);
+}
+
+/* The seed's alignment is in w->matches. Aligns and superposes by turns until nothing changes, first with gaps that
+ * cost, then with free ones. */
+TEAM_INLINE void improve(const workspace *w, progress *p, int seed, int count)
+{
+    const int turns = seed == FRAGMENTS || seed == THREADED_PIECES ? 2 : w->effort.turns;
+    const float worthwhile = seed == THREADING ? -1 : seed == SECONDARY ? 0.2F : w->shorter <= 40 ? 0.1F : 0.4F;
+    int gaps = seed == THREADED_PIECES ? FREE_GAPS : PAID_GAPS;
+    for (int at = -1, turn = 0;;) {
+        const int found = visit_alignment(w, p, count);
+        if (at < 0) {
+            if (w->visits[found].score <= worthwhile * p->best_score) return;
+            at = found;
+        } else {
+            if (team_member() == 0) w->visits[at].next[gaps] = found;
+            team_sync();
+        }
+        /* Steps that were taken before cost nothing. */
+        for (int next; (next = w->visits[at].next[gaps]) >= 0; at = next) {
+            if (next != at && ++turn < turns) continue;
+            if (gaps == FREE_GAPS) return;
+            gaps = FREE_GAPS;
+            turn = 0;
+        }
+        const scoring s = {w->d0 * w->d0, w->d0 * w->d0, 0, -0.6F};
+        count = align_superposed(w, &w->visits[at].transform, s, gaps == FREE_GAPS ? FREE_GAPS : PAID_GAPS);
+    }
 }
 
 /* Leaves it in w->best_matches, and returns its length. */
@@ -106,46 +113,34 @@ TEAM_INLINE int find_alignment(const workspace *w)
     NO_UNROLL
     for (int seed = 0; seed < SEEDS; seed++) {
         if (seed == THREADED_PIECES && (!w->effort.pieces_stride || p.best_score > 0.5F * (float)w->shorter)) break;
-        int at = visit_alignment(w, &p, make_seed(w, &p, seed));
-        const float worthwhile = seed == SECONDARY ? 0.2F : w->shorter <= 40 ? 0.1F : 0.4F;
-        if (seed != THREADING && w->visits[at].score <= worthwhile * p.best_score) continue;
-        const int turns = seed == FRAGMENTS || seed == THREADED_PIECES ? 2 : w->effort.turns;
-        NO_UNROLL
-        for (int gaps = seed == THREADED_PIECES ? FREE : PAID; gaps <= FREE; gaps++)
-            at = improve(w, &p, at, gaps, turns);
+        improve(w, &p, seed, make_seed(w, &p, seed));
     }
     return p.best_count;
 }
 
 TEAM_INLINE float squared_deviation(const workspace *w, const meros_transform *t, match m)
 {
-    float sum = 0;
+    float x[4], y[4], sum = 0;
+    read_point(x, w->query.ca, m.query);
+    read_point(y, w->target.ca, m.target);
     EACH_AXIS (a) {
-        float difference = t->translation[a] - w->target.ca.xyz[a][m.target];
-        EACH_AXIS (b) difference += t->rotation[a][b] * w->query.ca.xyz[b][m.query];
+        float difference = t->translation[a] - y[a];
+        EACH_AXIS (b) difference += t->rotation[a][b] * x[b];
         sum += difference * difference;
     }
     return sum;
 }
 
-/* Leaves the superposition in w->transform. */
-TEAM_INLINE void search_thoroughly(const workspace *w, const match *matches, int count, float d0, float reach)
-{
-    const search_plan plan = {d0, reach, count / w->effort.final_places + 1, w->effort.final_rounds};
-    search_superposition(w->transform, w, matches, count, plan);
-}
-
-/* Copies the best alignment's matches that lie within d8 to the start of w->matches, and counts them. */
+/* Copies the best alignment's matches that lie within d8 under w->transform to the start of w->matches. */
 TEAM_INLINE int prune(const workspace *w, int count)
 {
     const match *matches = w->best_matches + w->shorter - count;
-    search_thoroughly(w, matches, count, w->d0, w->d8);
     int kept = 0;
     for (int k = team_member(); k - team_member() < count; k += TEAM_SIZE) {
         const bool keep = k < count && squared_deviation(w, w->transform, matches[k]) <= w->d8 * w->d8;
         const int place = kept + team_count_before(keep);
         if (keep) w->matches[place] = matches[k];
-        kept += team_sum((int)keep);
+        kept += (int)team_sum_int(keep);
     }
     team_sync();
     return kept;
@@ -156,30 +151,49 @@ TEAM_INLINE float tm_scale(int length)
     return 1.24F * cbrtf((float)(length - 15)) - 1.8F;
 }
 
-/* Of the pruned matches. The score is summed anew, from the transform that is reported. */
-TEAM_INLINE float final_score(meros_transform *out, const workspace *w, int count, int length)
+/* The score is summed anew, from the transform that is reported. */
+TEAM_INLINE void report_score(float *score, meros_transform *out, const workspace *w, int count, float d0, int length)
 {
-    const float d0 = fmaxf(tm_scale(length), 0.5F);
-    search_thoroughly(w, w->matches, count, d0, FAR);
     const meros_transform t = *w->transform;
     float sum = 0;
     TEAM_FOR (k, count) sum += d0 * d0 / (d0 * d0 + squared_deviation(w, &t, w->matches[k]));
-    if (team_member() == 0) {
-        *out = t;
-        EACH_AXIS (a) {
-            double shift = (double)t.translation[a] + w->target.origin[a];
-            EACH_AXIS (b) shift -= (double)t.rotation[a][b] * w->query.origin[b];
-            out->translation[a] = (float)shift;
-        }
+    sum = team_sum(sum);
+    if (team_member() != 0) return;
+    *score = sum / (float)length;
+    *out = t;
+    EACH_AXIS (a) {
+        double shift = (double)t.translation[a] + w->target.origin[a];
+        EACH_AXIS (b) shift -= (double)t.rotation[a][b] * w->query.origin[b];
+        out->translation[a] = (float)shift;
     }
-    return team_sum(sum) / (float)length;
+}
+
+/* Three thorough searches: one to prune the best alignment, then one for each score. Returns the pruned length. */
+TEAM_INLINE int prune_and_score(meros_alignment *result, const workspace *w, int count)
+{
+    enum { PRUNE, QUERY, TARGET };
+    NO_UNROLL
+    for (int purpose = PRUNE; purpose <= TARGET; purpose++) {
+        const int length = purpose == QUERY ? w->query.length : w->target.length;
+        const float d0 = purpose == PRUNE ? w->d0 : fmaxf(tm_scale(length), 0.5F);
+        const search_plan plan = {d0, purpose == PRUNE ? w->d8 : FAR, count / w->effort.final_places + 1,
+                                  w->effort.final_rounds};
+        const match *matches = purpose == PRUNE ? w->best_matches + w->shorter - count : w->matches;
+        search_superposition(w->transform, w, matches, count, plan);
+        if (purpose == PRUNE)
+            count = prune(w, count);
+        else
+            report_score(purpose == QUERY ? &result->q_tm : &result->t_tm,
+                         purpose == QUERY ? &result->q_transform : &result->t_transform, w, count, d0, length);
+    }
+    return count;
 }
 
 /* Short chains get the most care: it is cheap there, and one match moves their score the most. */
-TEAM_INLINE effort choose_effort(int query_length, int target_length, bool fast)
+TEAM_INLINE search_effort choose_effort(int query_length, int target_length, bool fast)
 {
     const int shorter = least(query_length, target_length), sampled = 1 + shorter / 500;
-    effort e;
+    search_effort e;
     e.threading_stride = fast ? greatest(sampled, least(3, 1 + shorter / 30)) : sampled;
     e.pieces_stride = fast ? 0 : sampled + (shorter > 150);
     e.screening_stride = shorter < 60 ? 2 : shorter < 120 ? 3 : 4 + shorter / 250;
@@ -204,9 +218,9 @@ TEAM_INLINE void align_pair(meros_alignment *result, int32_t *partner, workspace
         w->d8 = 1.5F * powf((float)w->shorter, 0.3F) + 3.5F;
     }
     team_sync();
-    load_chain(&w->query, query.ca);
-    load_chain(&w->target, target.ca);
-    const int count = prune(w, find_alignment(w));
+    NO_UNROLL
+    for (int side = 0; side < 2; side++) load_chain(side ? &w->target : &w->query, side ? target.ca : query.ca);
+    const int count = prune_and_score(result, w, find_alignment(w));
 
     superpose_matches(w->transform, w, w->matches, count);
     float squares = 0;
@@ -221,12 +235,8 @@ TEAM_INLINE void align_pair(meros_alignment *result, int32_t *partner, workspace
         if (partner) partner[m.query] = m.target;
     }
     squares = team_sum(squares);
-    identical = team_sum(identical);
-    const float q_tm = final_score(&result->q_transform, w, count, query.length);
-    const float t_tm = final_score(&result->t_transform, w, count, target.length);
+    identical = (int)team_sum_int(identical);
     if (team_member() != 0) return;
-    result->q_tm = q_tm;
-    result->t_tm = t_tm;
     result->rmsd = sqrtf(squares / (float)greatest(count, 1));
     result->ali_len = count;
     result->identical = identical;

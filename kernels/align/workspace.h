@@ -6,8 +6,8 @@
 #include "meros.h"
 
 enum {
-    MAX_WIDTH = 8,                    /* columns of the dynamic programme that a lane holds */
-    MARGIN = (MAX_WIDTH + 1) * LANES, /* floats that may be read on either side of a chain */
+    MAX_WIDTH = 8,              /* columns of the dynamic programme that a lane holds */
+    MARGIN = MAX_WIDTH * LANES, /* points that may be read after a chain; before it, LANES */
     MAX_LOCAL_SEEDS = 1024,
     MAX_VISITS = 96 /* above what the limits on iterations allow */
 };
@@ -21,14 +21,9 @@ typedef struct {
     int length;
 } structure;
 
-/* Coordinate a of point i is xyz[a][i]. */
 typedef struct {
-    float *xyz[3];
-} points;
-
-typedef struct {
-    points ca;   /* less `origin`, with FAR in the margins */
-    float *kind; /* secondary structure */
+    points ca;    /* less `origin`, then the squared norm; FAR in the margins */
+    points kinds; /* the same, but the fourth number is the secondary structure */
     float origin[3];
     float radius;
     int length;
@@ -57,11 +52,11 @@ typedef struct {
     int final_rounds;     /* and for a reported score, */
     int final_places;     /* which starts from this many fragments of each length */
     float same_within;    /* angstroms: superpositions this close lead to the same alignment */
-} effort;
+} search_effort;
 
 typedef struct {
     chain query, target;
-    effort effort;
+    search_effort effort;
     int shorter;
     float d0, d8; /* the search's distance scale, and the distance past which a match counts for nothing */
     /* An alignment of n matches, in order, is the last n of `shorter` entries. */
@@ -72,7 +67,7 @@ typedef struct {
     float *seed_scores;
     visit *visits;
     meros_transform *transform; /* one that has no visit */
-    uint16_t *trace;
+    uint32_t *trace;
 } workspace;
 
 TEAM_ANYWHERE int ceiling(int a, int b)
@@ -86,6 +81,12 @@ TEAM_ANYWHERE int strip_width(int columns)
     return ceiling(columns, ceiling(columns, MAX_WIDTH * LANES) * LANES);
 }
 
+/* A word of the trace holds two of a strip's steps. */
+TEAM_ANYWHERE int double_steps(int rows)
+{
+    return (rows + LANES) / 2;
+}
+
 TEAM_ANYWHERE void *carve(char *memory, size_t *used, size_t bytes)
 {
     const size_t start = *used;
@@ -93,39 +94,36 @@ TEAM_ANYWHERE void *carve(char *memory, size_t *used, size_t bytes)
     return memory ? memory + start : NULL;
 }
 
-TEAM_ANYWHERE float *carve_floats(char *memory, size_t *used, int count, int margin)
+TEAM_ANYWHERE points carve_points(char *memory, size_t *used, int count, int margin)
 {
-    carve(memory, used, sizeof(float) * margin);
-    return (float *)carve(memory, used, sizeof(float) * (count + margin));
+    const int all = LANES + count + margin;
+    return skip_points(place_points((float *)carve(memory, used, 4 * sizeof(float) * all), all), memory ? LANES : 0);
 }
 
 /* Returns the bytes needed. With no memory, it only counts. */
 TEAM_ANYWHERE size_t lay_out(workspace *w, char *memory, int query_length, int target_length)
 {
     const int shorter = query_length < target_length ? query_length : target_length;
-    const int longer = query_length + target_length - shorter;
     size_t used = 0;
     w->query.length = query_length;
     w->target.length = target_length;
     w->shorter = shorter;
-    for (int a = 0; a < 3; a++) {
-        w->query.ca.xyz[a] = carve_floats(memory, &used, query_length, MARGIN);
-        w->target.ca.xyz[a] = carve_floats(memory, &used, target_length, MARGIN);
-        w->from.xyz[a] = carve_floats(memory, &used, longer, LANES);
-        w->onto.xyz[a] = carve_floats(memory, &used, shorter, LANES);
-    }
-    w->query.kind = carve_floats(memory, &used, query_length, MARGIN);
-    w->target.kind = carve_floats(memory, &used, target_length, MARGIN);
+    w->query.ca = carve_points(memory, &used, query_length, MARGIN);
+    w->query.kinds = carve_points(memory, &used, query_length, MARGIN);
+    w->target.ca = carve_points(memory, &used, target_length, MARGIN);
+    w->target.kinds = carve_points(memory, &used, target_length, MARGIN);
+    w->from = carve_points(memory, &used, query_length, LANES);
+    w->onto = carve_points(memory, &used, shorter, LANES);
     w->matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->kept_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->best_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->features = (char *)carve(memory, &used, FEATURE_BYTES * (size_t)(shorter + LANES));
-    w->edge = carve_floats(memory, &used, LANES * query_length, 2 * LANES);
-    w->seed_scores = carve_floats(memory, &used, MAX_LOCAL_SEEDS + LANES, 0);
+    w->edge = (float *)carve(memory, &used, sizeof(float) * LANES * (query_length / 2 + 5));
+    w->seed_scores = (float *)carve(memory, &used, sizeof(float) * MAX_LOCAL_SEEDS);
     w->visits = (visit *)carve(memory, &used, sizeof(visit) * MAX_VISITS);
     w->transform = (meros_transform *)carve(memory, &used, sizeof(meros_transform));
     const size_t strips = ceiling(target_length, MAX_WIDTH * LANES);
-    w->trace = (uint16_t *)carve(memory, &used, sizeof(uint16_t) * LANES * (query_length + LANES) * strips);
+    w->trace = (uint32_t *)carve(memory, &used, sizeof(uint32_t) * LANES * double_steps(query_length) * strips);
     return used;
 }
 

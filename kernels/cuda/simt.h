@@ -80,6 +80,22 @@ DEVICE uint32_t warp_ballot(bool vote)
     return __ballot_sync(~0U, vote);
 }
 
+/* Over the warp, in one instruction each. The sum wraps around. */
+DEVICE int32_t warp_min_int(int32_t value)
+{
+    return __reduce_min_sync(~0U, value);
+}
+
+DEVICE int32_t warp_max_int(int32_t value)
+{
+    return __reduce_max_sync(~0U, value);
+}
+
+DEVICE uint32_t warp_sum_int(uint32_t value)
+{
+    return __reduce_add_sync(~0U, value);
+}
+
 /* One special-function instruction each. tanh is good to 11 bits, the others to 22. */
 #define APPROXIMATION(name, instruction)                                                                               \
     DEVICE float name(float x)                                                                                         \

@@ -73,6 +73,23 @@ DEVICE uint32_t warp_ballot(bool vote)
     return mine;
 }
 
+#define INTEGER_REDUCTION(name, type, combined)                                                                        \
+    DEVICE type name(type value)                                                                                       \
+    {                                                                                                                  \
+        emulator::meet_warp(                                                                                           \
+            [](void *const *operands) {                                                                                \
+                type *const *lanes = (type *const *)operands, all = *lanes[0];                                         \
+                for (int i = 1; i < WARP; i++) all = combined;                                                         \
+                for (int i = 0; i < WARP; i++) *lanes[i] = all;                                                        \
+            },                                                                                                         \
+            &value);                                                                                                   \
+        return value;                                                                                                  \
+    }
+INTEGER_REDUCTION(warp_min_int, int32_t, min(all, *lanes[i]))
+INTEGER_REDUCTION(warp_max_int, int32_t, max(all, *lanes[i]))
+INTEGER_REDUCTION(warp_sum_int, uint32_t, all + *lanes[i])
+#undef INTEGER_REDUCTION
+
 DEVICE float fast_tanh(float x)
 {
     return tanhf(x);

@@ -28,7 +28,7 @@ void LEVELLED(align)(meros_device *device, const meros_align_job *job)
     const int threads = device->threads;
     for (int64_t done = 0, count = 0; order && done < job->count; done += count) {
         const pair_queue queue = {job, order + done};
-        const size_t bytes = queue.order->bytes, room = device->batch_bytes / bytes;
+        const size_t bytes = queue.order->bytes, room = workspace_budget(device) / bytes;
         const bool is_cramped = room < (size_t)threads;
         count = is_cramped ? count_large_pairs(queue.order, job->count - done, bytes) : job->count - done;
         device->threads = is_cramped ? (int)room : threads;

@@ -1,0 +1,97 @@
+/* tests/devices/test_align_odd.c - tiny, flat, distant and huge molecules, and a pair that does not fit. */
+#include "tests/devices/alignments.h"
+
+static chain_set set = {.seed = 3};
+static pair_list list;
+
+static int add_line(int length, double spacing)
+{
+    const int chain = add_chain(&set, length);
+    const vector direction = random_direction(&set.seed);
+    for (int i = 0; i < length; i++) set_residue(&set, chain, i, plus((vector){{1, 2, 3}}, spacing * i, direction));
+    return chain;
+}
+
+static void check_against_copies(meros_device *device, const int *chains, int count, bool fast)
+{
+    list.count = 0;
+    for (int c = 0; c < count; c++) add_pair(&list, &set, chains[c], add_copy(&set, chains[c], 0, 0, 0, 10));
+    run_job(device, job_of(&list, &set, fast));
+    audit(&list, &set);
+    for (int c = 0; c < count; c++)
+        CHECK(list.results[c].q_tm > 0.999 && list.results[c].ali_len == length_of(&set, chains[c]),
+              "chain %d, of %d residues, against its copy: q_tm %g over %d", c, length_of(&set, chains[c]),
+              list.results[c].q_tm, list.results[c].ali_len);
+}
+
+static void check_small(meros_device *device)
+{
+    int chains[16], count = 0;
+    chains[count++] = add_line(20, 3.8);
+    chains[count++] = add_line(12, 0);
+    chains[count++] = add_line(5, 100);
+    chains[count++] = add_protein(&set, 40);
+    for (int length = 3; length <= 10; length += is_emulated(device) ? 7 : 1)
+        chains[count++] = add_protein(&set, length);
+    for (int fast = 0; fast <= !is_emulated(device); fast++) {
+        check_against_copies(device, chains, count, fast);
+        list.count = 0;
+        for (int p = 0; p < count * count; p++) add_pair(&list, &set, chains[p / count], chains[p % count]);
+        run_job(device, job_of(&list, &set, fast));
+        audit(&list, &set);
+    }
+}
+
+static void check_distant(meros_device *device)
+{
+    const int near = add_protein(&set, 50), absurd = add_line(9, 3e37);
+    list.count = 0;
+    add_pair(&list, &set, add_copy(&set, near, 0, 0, 0, 9000), add_copy(&set, near, 0, 0, 0, 9000));
+    run_job(device, job_of(&list, &set, false));
+    audit(&list, &set);
+    CHECK(list.results[0].q_tm > 0.9999, "far from the origin: q_tm %g", list.results[0].q_tm);
+
+    list.count = 0;
+    add_pair(&list, &set, absurd, near);
+    add_pair(&list, &set, near, absurd);
+    add_pair(&list, &set, absurd, absurd);
+    run_job(device, job_of(&list, &set, false));
+    for (const meros_alignment *r = list.results; r < list.results + list.count; r++)
+        CHECK(r->q_tm >= 0 && r->q_tm <= 1 && r->t_tm >= 0 && r->t_tm <= 1 && isfinite(r->rmsd) &&
+                  is_rotation(r->q_transform.rotation),
+              "absurd coordinates: q_tm %g, t_tm %g, rmsd %g", r->q_tm, r->t_tm, r->rmsd);
+}
+
+/* A long chain against one of its domains, both ways round, and against itself. */
+static void check_long(meros_device *device, int length)
+{
+    const int chain = add_protein(&set, length), domain = add_copy(&set, chain, 0, length - 60, 0, 0);
+    list.count = 0;
+    add_pair(&list, &set, domain, chain);
+    add_pair(&list, &set, chain, domain);
+    run_job(device, job_of(&list, &set, false));
+    audit(&list, &set);
+    CHECK(list.results[0].q_tm > 0.999 && list.results[1].t_tm > 0.999, "a domain of %d residues' chain: %g and %g",
+          length, list.results[0].q_tm, list.results[1].t_tm);
+    if (!is_emulated(device)) check_against_copies(device, &chain, 1, true);
+
+    const size_t usual = device->batch_bytes;
+    device->batch_bytes = 16 << 10;
+    const meros_align_job job = job_of(&list, &set, false);
+    meros_error err = {0};
+    device->ops->align(device, &job);
+    CHECK(meros_device_finish(device, &err) == MEROS_E_MEMORY && strstr(err.message, "residues"),
+          "a pair that does not fit gave '%s'", err.message);
+    device->batch_bytes = usual;
+}
+
+int main(int argc, char **argv)
+{
+    meros_device *device = open_test_device(argc, argv);
+    run_job(device, job_of(&list, &set, false));
+    check_small(device);
+    check_distant(device);
+    check_long(device, is_emulated(device) ? 300 : 10000);
+    meros_device_close(device);
+    return check_failures != 0;
+}
