@@ -39,10 +39,12 @@ meros_status meros_output_open(meros_output *output, const char *prefix, const c
 
     const int descriptor = open(output->partial, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (descriptor < 0) return cannot_write(output, err);
-    if (!lock(descriptor, output->partial))
+    if (!lock(descriptor, output->partial)) {
         meros_fail(err, MEROS_E_IO, "%s: another run is writing it", output->path);
-    else if (ftruncate(descriptor, 0) != 0 || !(output->file = fdopen(descriptor, "wb")))
+    } else if (ftruncate(descriptor, 0) != 0 || !(output->file = fdopen(descriptor, "wb"))) {
         cannot_write(output, err);
+        unlink(output->partial);
+    }
     if (output->file) return MEROS_OK;
     close(descriptor);
     return err->status;

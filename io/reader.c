@@ -100,7 +100,8 @@ static bool name_and_select(meros_reader *reader, meros_item *item)
 static bool is_bystander(const meros_item *item)
 {
     const meros_span cause = meros_span_of(item->error.message);
-    return !item->is_named && !meros_has_structure_suffix(meros_span_of(item->member ? item->member : item->file)) &&
+    return !item->is_named &&
+           !meros_name_promises_structures(meros_span_of(item->member ? item->member : item->file)) &&
            (meros_span_starts(cause, "not_structure:") || meros_span_starts(cause, "empty:"));
 }
 

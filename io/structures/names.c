@@ -30,6 +30,12 @@ bool meros_has_structure_suffix(meros_span path)
     return meros_path_stem(path).length < without_suffix(path, COMPRESSIONS).length;
 }
 
+bool meros_name_promises_structures(meros_span path)
+{
+    const meros_span plain = without_suffix(path, COMPRESSIONS);
+    return meros_has_structure_suffix(path) || without_suffix(plain, "tar tgz zip bcif mmtf fcz").length < plain.length;
+}
+
 bool meros_is_side_file(meros_span path)
 {
     const meros_span plain = without_suffix(path, COMPRESSIONS);

@@ -196,8 +196,8 @@ class Reading(InFolder):
         done = meros("inspect", write("cut.tar", tar({"a.pdb": PDB, "b.pdb": PDB})[:2400]), status=3)
         self.assertEqual([row["member"] for row in table(done.stdout)], ["a.pdb"])
         self.assertIn("b.pdb: truncated:", done.stderr)
-        nested = write("nested.tar", tar({"inner.pdb": tar({"a.pdb": PDB})}))
-        self.assertFails("inner.pdb: not_structure:", "inspect", nested, status=3)
+        nested = write("nested.tar", tar({"inner.tar": tar({"a.pdb": PDB})}))
+        self.assertFails("inner.tar: not_structure:", "inspect", nested, status=3)
 
     def test_directories(self):
         for name in ("in/b.pdb", "in/a/z", "in/B.pdb", "in/.hidden.pdb", "outside/c.pdb"):
