@@ -123,7 +123,9 @@ static meros_status align_round(const meros_searcher *searcher, const search *s,
     const meros_batch queries = {*next - first, s->queries.offset + first, s->queries.ca, s->queries.sequence};
     meros_batch gathered = {0};
     meros_status status = ok ? MEROS_OK : meros_out_of_memory(err);
+    searcher->device->ops->begin_range("gather");
     if (!status && comparisons->count) status = gather(searcher, &set, &gathered, err);
+    searcher->device->ops->end_range();
     if (!status)
         status = meros_comparisons_run(comparisons, searcher->device, queries, gathered, searcher->options.fast, err);
     free_targets(&set);

@@ -44,7 +44,7 @@ const option options[OPTION_COUNT] = {
      1},
     {"pairs", 0, 1 << ALIGN, TEXT, FIELD(pairs), "TSV", "align only these pairs: query, target", 0, 0},
     {"fastmode", 'f', ALIGNING, FLAG, FIELD(fast), "", "TM-align's -fast", 0, 0},
-    {"format", 0, ALIGNING, TEXT, FIELD(format), "COLUMNS", "columns, comma-separated", 0, 0},
+    {"format", 0, ALIGNING, TEXT, FIELD(format), "COLUMNS", "as below; also cigar, q_transform and t_transform", 0, 0},
     {"output_headers", 0, SEARCHING | 1 << SEGMENT, FLAG, FIELD(headers), "", "start each table with a header", 0, 0},
     {"report_insignificant_hits", 0, SEARCHING, FLAG, FIELD(report_insignificant), "",
      "also write the hits under --mintm, in a table of their own", 0, 0},

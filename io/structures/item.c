@@ -8,7 +8,7 @@
 #include "io/structures/sources.h"
 
 /* Asking libarchive about a file costs more than parsing a small one. So a file up to this size is first taken for
- * a structure, which no archive passes as: archives hold NUL bytes. */
+ * a structure unless its name says otherwise. No archive passes as one: archives hold NUL bytes. */
 enum { SMALL_FILE = 1 << 20 };
 
 /* Without the components that mean nothing, so that a/./b and a//b are a/b. */
@@ -39,19 +39,25 @@ meros_status meros_item_identify(meros_item *item, meros_map *seen, meros_error 
     return MEROS_OK;
 }
 
+static void parse_open_file(meros_item *item, meros_workspace *workspace, int descriptor, const struct stat *about)
+{
+    const bool can_be_archive = S_ISREG(about->st_mode) && about->st_size;
+    const bool is_likely = about->st_size > SMALL_FILE || meros_has_archive_suffix(meros_span_of(item->file));
+    item->is_archive = can_be_archive && is_likely && meros_is_archive(item->file);
+    if (item->is_archive) return;
+    if (meros_load_file(workspace, descriptor, about->st_size, &item->error) ||
+        meros_unpack(workspace, &item->chains, &item->error))
+        item->is_archive = can_be_archive && !is_likely && meros_is_archive(item->file);
+}
+
 static void parse_file(meros_item *item, meros_workspace *workspace)
 {
     struct stat about;
     const int descriptor = open(item->file, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0 || fstat(descriptor, &about) != 0) {
+    if (descriptor < 0 || fstat(descriptor, &about) != 0)
         meros_fail(&item->error, MEROS_E_IO, "unreadable: %m");
-    } else if (about.st_size > SMALL_FILE && meros_is_archive(item->file)) {
-        item->is_archive = true;
-    } else if (meros_load_file(workspace, descriptor, about.st_size, &item->error) ||
-               meros_unpack(workspace, &item->chains, &item->error)) {
-        item->is_archive =
-            S_ISREG(about.st_mode) && about.st_size && about.st_size <= SMALL_FILE && meros_is_archive(item->file);
-    }
+    else
+        parse_open_file(item, workspace, descriptor, &about);
     if (descriptor >= 0) close(descriptor);
 }
 

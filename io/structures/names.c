@@ -25,21 +25,31 @@ meros_span meros_path_stem(meros_span path)
     return without_suffix(without_suffix(path, COMPRESSIONS), FORMATS);
 }
 
+/* Perhaps under that of a compression. */
+static bool has_suffix(meros_span path, const char *suffixes)
+{
+    const meros_span plain = without_suffix(path, COMPRESSIONS);
+    return without_suffix(plain, suffixes).length < plain.length;
+}
+
 bool meros_has_structure_suffix(meros_span path)
 {
-    return meros_path_stem(path).length < without_suffix(path, COMPRESSIONS).length;
+    return has_suffix(path, FORMATS);
+}
+
+bool meros_has_archive_suffix(meros_span path)
+{
+    return has_suffix(path, "tar tgz zip");
 }
 
 bool meros_name_promises_structures(meros_span path)
 {
-    const meros_span plain = without_suffix(path, COMPRESSIONS);
-    return meros_has_structure_suffix(path) || without_suffix(plain, "tar tgz zip bcif mmtf fcz").length < plain.length;
+    return meros_has_structure_suffix(path) || meros_has_archive_suffix(path) || has_suffix(path, "bcif mmtf fcz");
 }
 
 bool meros_is_side_file(meros_span path)
 {
-    const meros_span plain = without_suffix(path, COMPRESSIONS);
-    return meros_span_starts(last_component(path), ".") || without_suffix(plain, "json").length < plain.length;
+    return meros_span_starts(last_component(path), ".") || has_suffix(path, "json");
 }
 
 /* A name must fit in a table's cell and in a file's name. */

@@ -9,7 +9,8 @@
 meros_span meros_path_stem(meros_span path);
 /* Whether the name says PDB or mmCIF. */
 bool meros_has_structure_suffix(meros_span path);
-/* Whether it says that, or an archive, or a format of structures that we cannot read. */
+bool meros_has_archive_suffix(meros_span path);
+/* Whether it says either, or a format of structures that we cannot read. */
 bool meros_name_promises_structures(meros_span path);
 /* Hidden files and JSON, which lie beside structures in directories and archives. */
 bool meros_is_side_file(meros_span path);
