@@ -31,9 +31,28 @@ typedef enum {
 } column;
 
 static const char *const column_names[COLUMNS] = {
-    "query",     "target",   "q_len",   "t_len",      "ali_len",     "seq_id",      "q_tm",
-    "t_tm",      "max_tm",   "rmsd",    "cigar",      "q_transform", "t_transform", "emb_rank",
-    "emb_score", "metadata", "t_chain", "t_chopping", "chopping",    "conf",        "plddt"};
+    [QUERY] = "query",
+    [TARGET] = "target",
+    [Q_LEN] = "q_len",
+    [T_LEN] = "t_len",
+    [ALI_LEN] = "ali_len",
+    [SEQ_ID] = "seq_id",
+    [Q_TM] = "q_tm",
+    [T_TM] = "t_tm",
+    [MAX_TM] = "max_tm",
+    [RMSD] = "rmsd",
+    [CIGAR] = "cigar",
+    [Q_TRANSFORM] = "q_transform",
+    [T_TRANSFORM] = "t_transform",
+    [EMB_RANK] = "emb_rank",
+    [EMB_SCORE] = "emb_score",
+    [METADATA] = "metadata",
+    [T_CHAIN] = "t_chain",
+    [T_CHOPPING] = "t_chopping",
+    [CHOPPING] = "chopping",
+    [CONF] = "conf",
+    [PLDDT] = "plddt",
+};
 
 static const struct {
     column end; /* of the columns that it has */

@@ -155,6 +155,16 @@ class Databases(InFolder):
             path.write_bytes(content)
         self.assertEqual([*Path().glob("out*")], [])
 
+    def test_noise_in_any_file_never_crashes(self):
+        random = np.random.default_rng(0)
+        for key in self.db.manifest["files"]:
+            path = self.db.path(key)
+            content = path.read_bytes()
+            path.write_bytes(random.bytes(len(content)))
+            done = subprocess.run([MEROS, *map(str, SEARCH), "-d", "cpu"], capture_output=True, check=False)
+            self.assertRegex(done.stderr.splitlines()[-1], rb"^meros: (done|.*createdb'$)", key)
+            path.write_bytes(content)
+
     def test_selftest_finds_a_flipped_bit(self):
         path = self.db.path("int8_rows")
         path.write_bytes(bytes([path.read_bytes()[0] ^ 1]) + path.read_bytes()[1:])
