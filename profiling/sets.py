@@ -44,5 +44,29 @@ def unpack(path: Path) -> list[Structure]:
     return [Structure(str(i), letters[at], ca[at]) for i, at in enumerate(map(slice, offsets[:-1], offsets[1:]))]
 
 
+def write_traces(folder: Path, structures: Sequence[Structure]) -> Path:
+    """Saves each structure as a PDB file of C-alphas."""
+    codes = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL UNK"
+    names = dict(zip("ARNDCQEGHILKMFPSTWYVX", codes.split(), strict=True))
+    folder.mkdir()
+    for structure in structures:
+        atoms = enumerate(zip(structure.sequence, structure.ca.tolist(), strict=True), 1)
+        lines = (
+            f"ATOM  {i:5d}  CA  {names[letter]} A{i:4d}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           C  \n"
+            for i, (letter, (x, y, z)) in atoms
+        )
+        (folder / f"{structure.name}.pdb").write_text("".join(lines) + "END\n")
+    return folder
+
+
+def of_length(structures: Sequence[Structure], length: int, count: int) -> list[Structure]:
+    """Chains of one length, cut from the structures laid side by side, 50 A apart."""
+    places = [50 * np.array([i % 4, i // 4 % 4, i // 16 % 4], np.float32) for i in range(len(structures))]
+    ca = np.concatenate([s.ca + place for s, place in zip(structures, places, strict=True)])
+    letters = "".join(s.sequence for s in structures)
+    starts = (i * length % (len(ca) - length) for i in range(count))
+    return [Structure(f"cut{i}", letters[at : at + length], ca[at : at + length]) for i, at in enumerate(starts)]
+
+
 if __name__ == "__main__":
     pack(Path(sys.argv[2]), from_npz(Path(sys.argv[1]))[:: int(sys.argv[3]) if sys.argv[3:] else 1])

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+import sets
 import support
 
-LEAST_COSINE = 0.9999 if support.DEVICE == "cpu" else 0.9995
+LEAST_COSINE = 0.9999 if support.DEVICE.startswith("cpu") else 0.9995
 
 
 def embed(test, structures, *options):
     folder = support.scratch(test)
-    support.meros("embed", *options, support.write_traces(folder / "in", structures), folder / "out")
+    support.meros("embed", *options, sets.write_traces(folder / "in", structures), folder / "out")
     rows = dict(zip((folder / "out.names").read_text().split(), np.load(folder / "out.npy"), strict=True))
     return np.array([rows[s.name] for s in structures], np.float64)
 
@@ -36,7 +37,7 @@ def labels(chopping, length):
 def segment(test, structures, *options):
     """Each structure's per-residue domains, and each one's pIoU."""
     folder = support.scratch(test)
-    inputs = support.write_traces(folder / "in", structures)
+    inputs = sets.write_traces(folder / "in", structures)
     support.meros("segment", "--output_headers", *options, inputs, folder / "out")
     rows = {row["filename"]: row for row in support.table((folder / "out_segment.tsv").read_text())}
     domains = [labels(rows[s.name]["result"], len(s.ca)) for s in structures]

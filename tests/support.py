@@ -48,18 +48,6 @@ def scratch(test):
     return Path(folder.name)
 
 
-def write_traces(folder, structures):
-    """Saves each sets.Structure as a PDB file of C-alphas."""
-    codes = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL UNK"
-    names = dict(zip("ARNDCQEGHILKMFPSTWYVX", codes.split(), strict=True))
-    folder.mkdir()
-    for structure in structures:
-        atoms = enumerate(zip(structure.sequence, structure.ca.tolist(), strict=True), 1)
-        lines = (f"ATOM  {i:5d}  CA  {names[aa]} A{i:4d}    {x:8.3f}{y:8.3f}{z:8.3f}\n" for i, (aa, (x, y, z)) in atoms)
-        (folder / f"{structure.name}.pdb").write_text("".join(lines))
-    return folder
-
-
 def main(needs_shared=False):
     if needs_shared and not SHARED.is_dir():
         skip(f"{SHARED} is missing")

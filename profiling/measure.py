@@ -1,0 +1,50 @@
+"""Runs benchmark programs and whole commands, and reads what they took."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Result:
+    stage: str
+    case: str
+    by: str  # the device, or the peer
+    rate: float
+    unit: str
+    seconds: float
+    peak_bytes: int = 0  # 0 if unknown
+
+
+def results_of(*command: object) -> list[Result]:
+    """For a program that prints the lines of bench.h."""
+    printed = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
+    lines = (line.split("\t") for line in printed.splitlines())
+    return [
+        Result(stage, case, by, float(rate), unit, float(seconds), int(peak[0]) if peak else 0)
+        for stage, case, by, rate, unit, seconds, *peak in lines
+    ]
+
+
+def time_once(command: Sequence[object]) -> tuple[float, int]:
+    start = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - start, usage.ru_maxrss << 10
+
+
+def whole_process(stage: str, case: str, work: float, things: str, command: Sequence[object], name: str = "") -> Result:
+    """The median of three runs, unless the first takes seconds. The memory is the host's."""
+    runs = [time_once(command)]
+    if runs[0][0] < 3:
+        runs += [time_once(command) for _ in range(2)]
+    seconds = statistics.median(seconds for seconds, _ in runs)
+    by = name or Path(str(command[0])).name
+    return Result(stage, case, by, work / seconds, f"{things}/s", seconds, max(peak for _, peak in runs))
