@@ -116,6 +116,20 @@ static void run_scan(void *context)
     bench_require(meros_scan(job->scanner, &job->queries, job->neighbours, job->found, &err), &err);
 }
 
+typedef struct {
+    meros_device *device;
+    const meros_rows *rows;
+    meros_scanner *scanner;
+} opening;
+
+static void reopen(void *context)
+{
+    opening *o = context;
+    meros_error err;
+    meros_scanner_close(o->scanner);
+    bench_require(meros_scanner_open(&o->scanner, o->device, o->rows, &err), &err);
+}
+
 static void measure(meros_scanner *scanner, const meros_device *device, const row_source *source,
                     const meros_rows *rows, const char *request)
 {
@@ -155,13 +169,10 @@ int main(int argc, char **argv)
     const row_source source = open_source(argv[3]);
     require_that(bench_integer(argv[4]) > 0, "ROWS must be a positive number");
     const meros_rows rows = make_database(&source, bench_integer(argv[4]));
-    meros_scanner *scanner = NULL;
-    meros_error err;
-    const double start = bench_now();
-    bench_require(meros_scanner_open(&scanner, device, &rows, &err), &err);
-    fprintf(stderr, "opened %lld rows in %.3g s\n", (long long)rows.count, bench_now() - start);
-    for (int i = 5; i < argc; i++) measure(scanner, device, &source, &rows, argv[i]);
-    meros_scanner_close(scanner);
+    opening opened = {device, &rows, NULL};
+    fprintf(stderr, "opening %lld rows takes %.3g s\n", (long long)rows.count, bench_time(reopen, &opened));
+    for (int i = 5; i < argc; i++) measure(opened.scanner, device, &source, &rows, argv[i]);
+    meros_scanner_close(opened.scanner);
     meros_device_close(device);
     free(source.embeddings);
     return 0;

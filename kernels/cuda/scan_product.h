@@ -7,13 +7,10 @@
 #define MEROS_SCAN_PRODUCT_H
 #include "kernels/cuda/warpgroup.h"
 
-#ifndef V_STRIP
-#define V_STRIP 32
-#endif
 enum {
     CORES = MEROS_DIM / 16, /* along a query */
-    STRIP = V_STRIP,        /* queries in one product */
-    SLABS = 128 / STRIP,    /* sets of 16 rows that a warp gives to one product */
+    STRIP = 32,             /* queries in one product */
+    SLABS = 4,              /* sets of 16 rows that a warp gives to one product */
     SLAB_SUMS = STRIP / 2
 };
 
@@ -66,23 +63,15 @@ DEVICE int32_t single_product(const int8_t *row, const char *cores, int query)
     return sum;
 }
 
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(V_MMA)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
 #define INTS_4(how, d) how((d)[0]), how((d)[1]), how((d)[2]), how((d)[3])
 #define INTS_16(how, d) INTS_4(how, d), INTS_4(how, d + 4), INTS_4(how, d + 8), INTS_4(how, d + 12)
-#if V_STRIP == 64
-#define WGMMA_S8(how, add)                                                                                             \
-    asm volatile("wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8 {" NAMES_32 "}, {%32, %33, %34, %35}, %36, " add    \
-                 ";"                                                                                                   \
-                 : INTS_16(how, sums[m]), INTS_16(how, sums[m] + 16)                                                   \
-                 : INTS_4("r", rows[m][step]), "l"(descriptor))
-#else
 #define WGMMA_S8(how, add)                                                                                             \
     asm volatile("wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.s8 {" NAMES_16 "}, {%16, %17, %18, %19}, %20, " add    \
                  ";"                                                                                                   \
                  : INTS_16(how, sums[m])                                                                               \
                  : INTS_4("r", rows[m][step]), "l"(descriptor))
-#endif
 
 /* sums[m] = rows[m] by the STRIP queries that start at `cores`. */
 DEVICE void multiply_strip(int32_t (*sums)[SLAB_SUMS], const slab *rows, const char *cores)

@@ -7,13 +7,10 @@
 #include "kernels/cuda/scan.h"
 #include "kernels/cuda/scan_product.h"
 
-#ifndef V_WARPS
-#define V_WARPS 12
-#endif
+static_assert(16 * SLABS == MEROS_SCAN_TILE && SLABS * SLAB_SUMS == 64, "a warp holds a tile, and a lane 64 scores");
+
 enum {
-    WARPS = V_WARPS,
-    ROWS = 16 * SLABS, /* that a warp holds */
-    PER_TILE = MEROS_SCAN_TILE / ROWS,
+    WARPS = 12,
     MOST_QUERIES = 1024,
     /* Binary places of the gate in integers. A product times a step is at most 1.1 * 127 sqrt(128), and a level at
      * most 1.3 times that root, so their difference stays within 31 bits. */
@@ -101,7 +98,7 @@ DEVICE void load_queries(const query_block *block, const meros_scan_lists *lists
 /* Rows past the end are copies of the last. */
 DEVICE void load_rows(row_tile *tile, const meros_rows *part, int32_t first)
 {
-    const int lane = threadIdx.x % WARP, last = (int)min(part->count - 1 - first, (int64_t)ROWS - 1);
+    const int lane = threadIdx.x % WARP, last = (int)min(part->count - 1 - first, (int64_t)MEROS_SCAN_TILE - 1);
     const int8_t *coarse = part->coarse + (int64_t)first * MEROS_DIM;
     const float2 *rounding = (const float2 *)part->rounding + first;
     float error = 0;
@@ -224,11 +221,10 @@ static __global__ void __launch_bounds__(WARPS *WARP, 1)
     backlog own = {(warp_queues *)(block.longest + block_queries) + warp, 0, 0};
     load_queries(&block, &lists);
 
-    const int sweep = gridDim.x / query_blocks * WARPS, units = span.tiles * PER_TILE;
-    for (int number = blockIdx.x / query_blocks * WARPS + warp; number / 4 * 4 < units; number += sweep) {
-        const int unit = min(number, units - 1);
-        const int32_t first_row =
-            (span.first + unit / PER_TILE * span.stride) * MEROS_SCAN_TILE + unit % PER_TILE * ROWS;
+    const int sweep = gridDim.x / query_blocks * WARPS;
+    /* A warp without a tile of its own still keeps its warpgroup company. */
+    for (int number = blockIdx.x / query_blocks * WARPS + warp; number / 4 * 4 < span.tiles; number += sweep) {
+        const int32_t first_row = (span.first + min(number, span.tiles - 1) * span.stride) * MEROS_SCAN_TILE;
         row_tile tile;
         load_rows(&tile, &span.part, first_row);
         NO_UNROLL
@@ -237,7 +233,7 @@ static __global__ void __launch_bounds__(WARPS *WARP, 1)
             multiply_strip(sums, tile.slabs, block.cores + strip * MEROS_DIM);
             const uint64_t hits = passing(sums, &tile, block.gates + strip);
             const uint32_t lanes = warp_ballot(hits != 0);
-            if (!lanes || number >= units) continue;
+            if (!lanes || number >= span.tiles) continue;
             push(own.queues->patches, &own.patches, lanes, patch{hits, {strip + lane % 4 * 2, first_row + lane / 4}});
             if (own.patches >= WARP) take_patches(&own, &lists, &span, &block);
         }
@@ -250,8 +246,7 @@ void meros_gpu_scan_sift(meros_device *device, const meros_scan_lists *lists, co
 {
     const meros_gpu *gpu = meros_gpu_of(device);
     const int64_t fitting = (gpu->shared_bytes - WARPS * sizeof(warp_queues)) / QUERY_BYTES;
-    const int64_t strips = meros_ceil_div(lists->queries.count, STRIP),
-                  sweeps = meros_ceil_div(span->tiles * PER_TILE, WARPS);
+    const int64_t strips = meros_ceil_div(lists->queries.count, STRIP), sweeps = meros_ceil_div(span->tiles, WARPS);
     /* As few blocks of queries as fit, or more where the rows alone cannot fill the card. */
     const int64_t block_strips = min(min(fitting, (int64_t)MOST_QUERIES) / STRIP,
                                      meros_ceil_div(strips, max(gpu->multiprocessors / sweeps, (int64_t)1)));
