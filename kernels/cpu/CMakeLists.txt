@@ -18,3 +18,10 @@ foreach(level ${levels})
   target_link_libraries(meros_cpu PUBLIC $<TARGET_OBJECTS:meros_cpu_${level}>)
   add_dependencies(meros_cpu meros_cpu_${level})
 endforeach()
+
+# Checks on each step of the register tile would make the sanitized networks several times slower. Its loads and
+# stores still have ASan's.
+if(MEROS_SANITIZE)
+  set_source_files_properties(ops/product.c PROPERTIES COMPILE_OPTIONS
+    "-O2;-g1;-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
+endif()

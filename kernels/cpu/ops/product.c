@@ -25,9 +25,8 @@ ALWAYS_INLINE void float_tile(const product *p, int row, int col, int rows, int 
 
 ALWAYS_INLINE vint splat_word(const float *from)
 {
-    int32_t word;
-    memcpy(&word, from, sizeof word);
-    return word + (vint){0};
+    typedef int32_t word __attribute__((may_alias));
+    return *(const word *)from + (vint){0};
 }
 
 ALWAYS_INLINE void words_tile(const product *p, int row, int col, int rows, int vectors, const live_words *live)

@@ -30,6 +30,7 @@ enum { LANES = 4 };
 #endif
 
 typedef float vfloat __attribute__((vector_size(4 * LANES)));
+typedef float vfloat_in_memory __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vbits __attribute__((vector_size(4 * LANES)));
 
@@ -53,14 +54,12 @@ ALWAYS_INLINE vfloat vsplat(float x)
 
 ALWAYS_INLINE vfloat vload(const float *from)
 {
-    vfloat v;
-    memcpy(&v, from, sizeof v);
-    return v;
+    return *(const vfloat_in_memory *)from;
 }
 
 ALWAYS_INLINE void vstore(float *to, vfloat v)
 {
-    memcpy(to, &v, sizeof v);
+    *(vfloat_in_memory *)to = v;
 }
 
 /* These two touch only the first `count` floats, or a whole vector if that is less. Other lanes load as 0. */
