@@ -11,8 +11,10 @@ enum { PAGE_BYTES = 4096 };
 void meros_cpu_parallel(meros_device *device, meros_cpu_task *task, const void *job, int64_t count,
                         size_t scratch_bytes)
 {
-    /* A smaller team would make OpenMP end threads, and start them again for the next operator. */
-    const int threads = count > 1 ? device->threads : 1;
+    /* Threads beyond the cores would only wait for each other. A team fitted to `count` would make OpenMP end
+     * threads, and start them again for the next operator. */
+    const int cores = omp_get_num_procs(), team = device->threads < cores ? device->threads : cores;
+    const int threads = count > 1 ? team : 1;
     const size_t share = (scratch_bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
     char *scratch = device->ops->allocate(device, share * threads);
     if (!scratch) return;
