@@ -18,10 +18,15 @@ static void check_linear(fixture *f, shape n, meros_precision from, meros_precis
     BEGIN_CASE(f, "linear, %d rows, %d to %d, precision %d to %d, epilogue %d", n.rows, n.inputs, n.outputs, from, to,
                epilogue);
     /* The sums have a variance of about 1. */
-    const float *weight = draw_floats(f, (size_t)n.outputs * n.inputs, 3 / sqrt(n.inputs));
+    float *weight = draw_floats(f, (size_t)n.outputs * n.inputs, 3 / sqrt(n.inputs));
     const float *bias = draw_floats(f, n.outputs, 1);
     const test_matrix x = random_matrix(f, n.rows, n.inputs, from, 1), y = random_matrix(f, n.rows, n.outputs, to, 1);
     memset(host_row(x, n.rows / 2), 0, n.rows > 1 ? n.inputs * sizeof(float) : 0);
+    /* Trained layers have inputs that are far larger than the rest, with weights as much smaller. */
+    for (int32_t c = 3; c < n.inputs; c += 50) {
+        for (int32_t r = 0; r < n.rows; r++) host_row(x, r)[c] *= 1024;
+        for (int32_t output = 0; output < n.outputs; output++) weight[(size_t)output * n.inputs + c] /= 1024;
+    }
     send_matrix(f, x);
     const test_matrix result = epilogue == MEROS_ADD ? y : poisoned_matrix(f, n.rows, n.outputs, to);
     const float *before = memcpy(host_array(f, elements(y.on_device), 4), y.host, elements(y.on_device) * 4);

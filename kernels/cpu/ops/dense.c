@@ -1,7 +1,7 @@
 /* kernels/cpu/ops/dense.c - packs a layer, and multiplies by it one slice of the depth at a time. */
 #include "kernels/cpu/ops/dense.h"
 
-#include "kernels/cpu/ops/fixed.h"
+#include <float.h>
 
 static int slice_depth(const dense_layer *layer, int from)
 {
@@ -19,18 +19,32 @@ static size_t slice_floats(const dense_layer *layer, int depth)
     return panel_floats(layer->outputs, 1 + slice_words(layer, depth));
 }
 
-static void pack_slice(const dense_layer *layer, float *slice, const float *weight, int depth)
+static void measure_columns(float *gains, float *inverses, const dense_layer *layer, const float *weight, int depth)
 {
+    double squares[MAX_SLICE_DEPTH] = {0};
+    for (int row = 0; row < layer->outputs; row++, weight += layer->inputs)
+        for (int k = 0; k < depth; k++) squares[k] += (double)weight[k] * weight[k];
+    for (int k = 0; k < depth; k++) {
+        gains[k] = (float)sqrt(squares[k]);
+        inverses[k] = gains[k] >= FLT_MIN ? 1 / gains[k] : 0;
+    }
+}
+
+static void pack_slice(const dense_layer *layer, float *slice, const float *weight, int from, int depth)
+{
+    weight += from;
     float *panels = slice + panel_floats(layer->outputs, 1);
     if (!layer->fixed) {
         LEVELLED(pack_panels)(panels, weight, layer->inputs, layer->outputs, depth);
         return;
     }
+    float inverse_gains[MAX_SLICE_DEPTH];
+    measure_columns(layer->gains + from, inverse_gains, layer, weight, depth);
     memset(slice, 0, (panels - slice) * sizeof *slice);
     for (int col = 0; col < layer->outputs; col += PANEL) {
         float words[PANEL * MAX_SLICE_DEPTH / 2];
         const int cols = lesser(PANEL, layer->outputs - col), count = row_words(depth);
-        fix_rows(words, slice + col, weight + (size_t)col * layer->inputs, layer->inputs, cols, depth);
+        fix_rows(words, slice + col, weight + (size_t)col * layer->inputs, layer->inputs, inverse_gains, cols, depth);
         LEVELLED(pack_panels)(panels + (size_t)col * count, words, count, cols, count);
     }
 }
@@ -39,17 +53,18 @@ dense_layer LEVELLED(pack_dense)(meros_arena *arena, const float *weight, const 
                                  bool fixed)
 {
     dense_layer layer = {.outputs = outputs, .inputs = inputs, .fixed = fixed};
-    const size_t bias_floats = panel_floats(outputs, 1);
-    size_t floats = bias_floats;
+    const size_t bias_floats = panel_floats(outputs, 1), gain_floats = panel_floats(inputs, 1);
+    size_t floats = bias_floats + gain_floats;
     for (int k = 0; k < inputs; k += slice_depth(&layer, k)) floats += slice_floats(&layer, slice_depth(&layer, k));
     layer.bias = meros_arena_device(arena, floats * sizeof(float));
     if (!layer.bias) return layer;
     memset(layer.bias, 0, bias_floats * sizeof(float));
     if (bias) memcpy(layer.bias, bias, outputs * sizeof *bias);
-    float *slice = layer.slices = layer.bias + bias_floats;
+    layer.gains = layer.bias + bias_floats;
+    float *slice = layer.slices = layer.gains + gain_floats;
     for (int k = 0, depth = 0; k < inputs; k += depth, slice += slice_floats(&layer, depth)) {
         depth = slice_depth(&layer, k);
-        pack_slice(&layer, slice, weight + k, depth);
+        pack_slice(&layer, slice, weight, k, depth);
     }
     return layer;
 }
@@ -91,7 +106,7 @@ void LEVELLED(apply_dense)(const dense_layer *layer, float *y, ptrdiff_t y_strid
         p.b = slice + panel_floats(layer->outputs, 1) + (size_t)first * p.depth;
         p.b_stride = (ptrdiff_t)p.depth * PANEL;
         if (layer->fixed) {
-            fix_rows(scratch->words, scratch->units, x + k, x_stride, rows, depth);
+            fix_rows(scratch->words, scratch->units, x + k, x_stride, layer->gains + k, rows, depth);
             for (int r = 0; layer->sparse && r < rows; r += TILE_ROWS)
                 find_live_words(scratch->live + r / TILE_ROWS, p.a + r * p.depth, lesser(TILE_ROWS, rows - r), p.depth);
             p.live = layer->sparse ? scratch->live : NULL;

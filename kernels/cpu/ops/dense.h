@@ -2,17 +2,21 @@
 #ifndef MEROS_CPU_DENSE_H
 #define MEROS_CPU_DENSE_H
 #include "kernels/arena.h"
+#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/product.h"
 
 /* The depth is cut into slices, which keep a panel in cache and have their own fixed-point units.
  * A short remainder joins the last slice. */
-enum { SLICE_DEPTH = 512, MAX_SLICE_DEPTH = SLICE_DEPTH + 32, MAX_DENSE_ROWS = 32 * TILE_ROWS };
+enum { SLICE_DEPTH = 512, MAX_SLICE_DEPTH = MAX_FIXED_COLS, MAX_DENSE_ROWS = 32 * TILE_ROWS };
 
 typedef struct {
     int outputs, inputs;
     bool fixed;
     bool sparse; /* may be set at any time: many inputs are zero, so it pays to look for them */
     float *bias;
+    /* In fixed point, each input is multiplied by the length of its column of weights, and the column divided by it.
+     * A large input with small weights would otherwise take the others' bits, and leave its weights none. */
+    float *gains;
     float *slices; /* each has its units, then its panels */
 } dense_layer;
 

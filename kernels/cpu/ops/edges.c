@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/ops/dense.h"
-#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/network.h"
 
 enum { HIDDEN = MEROS_EDGE_HIDDEN, MESSAGE = MEROS_EDGE_MESSAGE, BLOCK_EDGES = 4 * TILE_ROWS, BLOCK_NODES = 64 };

@@ -1,5 +1,5 @@
 /* kernels/cpu/ops/fixed.h - 16-bit fixed point, which x86 multiplies twice as fast as fp32.
- * Each vector of up to about 512 values is scaled to a length just under 2^15. By Cauchy and Schwarz no sum of
+ * Each vector of up to MAX_FIXED_COLS values is scaled to a length just under 2^15. By Cauchy and Schwarz no sum of
  * products can then overflow, and a dot product is about as exact as one of fp16 factors.
  * Two values share a 32-bit word, so that words are stored and packed as floats are. */
 #ifndef MEROS_CPU_FIXED_H
@@ -14,6 +14,8 @@ enum { FIXED_IS_FASTER = true };
 #else
 enum { FIXED_IS_FASTER = false };
 #endif
+
+enum { MAX_FIXED_COLS = 544 };
 
 /* A narrow network gains less, and stays in fp32 so that rounding never moves its domains. */
 ALWAYS_INLINE bool suits_fixed(int width)
@@ -61,29 +63,46 @@ ALWAYS_INLINE int place_in_row(int k, int count)
     return chunk + 2 * LANES > count ? k : chunk + (k - chunk) / 2 + k % 2 * LANES;
 }
 
-ALWAYS_INLINE void round_row(float *words, const float *x, int count, vfloat inverse_unit)
+/* `count` floats from `at` on, or a whole vector if that is less. */
+ALWAYS_INLINE vfloat load_gained(const float *x, const float *gains, int at, int count)
 {
-    int c = 0;
-    for (; c + 2 * LANES <= count; c += 2 * LANES, words += LANES)
-        vstore(words, round_to_words(vload(x + c), vload(x + c + LANES), inverse_unit));
-    if (c == count) return;
-    const vfloat high = count - c > LANES ? vload_first(x + c + LANES, count - c - LANES) : vsplat(0);
-    vstore(words, round_to_words(vload_first(x + c, count - c), high, inverse_unit));
+    if (count < 1) return vsplat(0);
+    return gains ? vload_first(x + at, count) * vload_first(gains + at, count) : vload_first(x + at, count);
 }
 
-/* Each row of x gets a unit of its own, and becomes row_words(cols) words. */
-static inline void fix_rows(float *words, float *units, const float *x, ptrdiff_t stride, int rows, int cols)
+/* Fills whole pairs of vectors, and gives their sum of squares. */
+ALWAYS_INLINE float gain_row(vfloat *values, const float *x, const float *gains, int cols)
+{
+    vfloat squares[2] = {0};
+    int c = 0;
+    for (; c + 2 * LANES <= cols; c += 2 * LANES, values += 2) {
+        UNROLLED
+        for (int half = 0; half < 2; half++) {
+            values[half] = load_gained(x, gains, c + half * LANES, LANES);
+            squares[half] = vfma(values[half], values[half], squares[half]);
+        }
+    }
+    for (int half = 0; half < 2 && c < cols; half++) {
+        values[half] = load_gained(x, gains, c + half * LANES, cols - c - half * LANES);
+        squares[0] = vfma(values[half], values[half], squares[0]);
+    }
+    return vsum(squares[0] + squares[1]);
+}
+
+/* Each row of x, times `gains` unless that is NULL, gets a unit of its own and becomes row_words(cols) words. */
+static inline void fix_rows(float *words, float *units, const float *x, ptrdiff_t stride, const float *gains, int rows,
+                            int cols)
 {
     enum { TOGETHER = 4 }; /* rows that wait for one square root */
     for (int first = 0; first < rows; first += TOGETHER) {
-        const int count = lesser(TOGETHER, rows - first);
-        vfloat squares = {0};
+        vfloat values[TOGETHER][MAX_FIXED_COLS / LANES], squares = {0};
         UNROLLED
         for (int i = 0; i < TOGETHER; i++)
-            if (i < count) squares[i] = dot_product(x + (first + i) * stride, x + (first + i) * stride, cols);
+            if (first + i < rows) squares[i] = gain_row(values[i], x + (first + i) * stride, gains, cols);
         const vfloat unit = fixed_unit(squares), inverse = 1 / unit;
-        for (int i = 0; i < count; i++) {
-            round_row(words + (first + i) * row_words(cols), x + (first + i) * stride, cols, vsplat(inverse[i]));
+        for (int i = 0; i < lesser(TOGETHER, rows - first); i++) {
+            for (int v = 0; v * LANES < cols; v += 2, words += LANES)
+                vstore(words, round_to_words(values[i][v], values[i][v + 1], vsplat(inverse[i])));
             units[first + i] = unit[i];
         }
     }

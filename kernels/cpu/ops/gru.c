@@ -4,7 +4,6 @@
  * Tile:  a task steps a group of sequences together in one direction, so that they share each pass over W.
  * Bound: the multiply-add units; with few sequences for each thread, the cache that holds W. */
 #include "kernels/cpu/ops/dense.h"
-#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/network.h"
 
 enum { MAX_GROUP = 4 * TILE_ROWS };

@@ -77,7 +77,7 @@ static void prepare_block(const void *context, int64_t number, void *scratch)
     for (int j = 0; j < tile.rows; j++) place_points(job, row + j);
     if (!job->fixed || tile.rows < 1) return;
     const fixed_block block = fixed_block_at(job, row, number, tile.rows);
-    fix_rows(block.keys, block.key_units, row_of(job->s, row), job->s.stride, tile.rows, width);
+    fix_rows(block.keys, block.key_units, row_of(job->s, row), job->s.stride, NULL, tile.rows, width);
     fix_columns(block.values, value_stride(width), block.value_units, row_of(job->s, row), job->s.stride, tile.rows,
                 width);
 }
@@ -97,7 +97,7 @@ static factor load_queries(const ipa_job *job, ipa_scratch *scratch, int head, i
     }
     float *rows = scratch->queries + words * PANEL;
     memset(scratch->query_units, 0, sizeof scratch->query_units);
-    fix_rows(rows, scratch->query_units, query, job->query.stride, count, width);
+    fix_rows(rows, scratch->query_units, query, job->query.stride, NULL, count, width);
     LEVELLED(pack_panels)(scratch->queries, rows, words, count, words);
     return (factor){.data = scratch->queries, .units = scratch->query_units};
 }

@@ -3,7 +3,6 @@
  * Tile:  a task sums up to MAX_DENSE_ROWS x BLOCK_COLS in cache, then applies the epilogue.
  * Bound: the multiply-add units. */
 #include "kernels/cpu/ops/dense.h"
-#include "kernels/cpu/ops/fixed.h"
 #include "kernels/cpu/ops/network.h"
 
 enum { BLOCK_COLS = 256, TASKS_PER_THREAD = 4 };
