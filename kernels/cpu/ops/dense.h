@@ -12,7 +12,7 @@ enum { SLICE_DEPTH = 512, MAX_SLICE_DEPTH = MAX_FIXED_COLS, MAX_DENSE_ROWS = 32 
 typedef struct {
     int outputs, inputs;
     bool fixed;
-    bool sparse; /* may be set at any time: many inputs are zero, so it pays to look for them */
+    bool sparse; /* the owner sets it where so many inputs are zero that it pays to look for them */
     float *bias;
     /* In fixed point, each input is multiplied by the length of its column of weights, and the column divided by it.
      * A large input with small weights would otherwise take the others' bits, and leave its weights none. */

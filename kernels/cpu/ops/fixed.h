@@ -17,7 +17,7 @@ enum { FIXED_IS_FASTER = false };
 
 enum { MAX_FIXED_COLS = 544 };
 
-/* A narrow network gains less, and stays in fp32 so that rounding never moves its domains. */
+/* A smaller network gains less, and stays in fp32 so that rounding never moves its domains. */
 ALWAYS_INLINE bool suits_fixed(int width)
 {
     return FIXED_IS_FASTER && width > 256;
@@ -47,8 +47,9 @@ ALWAYS_INLINE vfloat fixed_unit(vfloat squares)
 ALWAYS_INLINE vfloat round_to_words(vfloat low, vfloat high, vfloat inverse_unit)
 {
     const vfloat rounder = vsplat(0x1.8p23F); /* leaves the integer in the low bits */
-    return (vfloat)(((vbits)vfma(low, inverse_unit, rounder) & 0xffff) | (vbits)vfma(high, inverse_unit, rounder)
-                                                                             << 16);
+    low = vfma(low, inverse_unit, rounder);
+    high = vfma(high, inverse_unit, rounder);
+    return (vfloat)(((vbits)low & 0xffff) | (vbits)high << 16);
 }
 
 ALWAYS_INLINE int row_words(int count)

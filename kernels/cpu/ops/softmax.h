@@ -32,8 +32,16 @@ typedef struct {
 static inline void score_keys(const running_softmax *softmax, float *logits, factor queries, factor keys, int count,
                               int depth)
 {
-    product p = {count,        softmax->queries,  depth,      keys.data,     keys.stride, 1,
-                 queries.data, .c_stride = PANEL, keys.units, queries.units, NULL};
+    product p = {.rows = count,
+                 .cols = softmax->queries,
+                 .depth = depth,
+                 .a = keys.data,
+                 .a_stride = keys.stride,
+                 .a_step = 1,
+                 .b = queries.data,
+                 .c_stride = PANEL,
+                 .a_units = keys.units,
+                 .b_units = queries.units};
     p.c = logits;
     LEVELLED(multiply)(&p);
 }
@@ -64,15 +72,25 @@ static inline void weigh_keys(running_softmax *softmax, float *logits, int count
 }
 
 /* Adds `count` weighted rows of values to the sums of `channels` channels from `first` on.
- * Values from fix_columns spoil the weights. */
+ * With fixed-point values, the weights are turned into words in place. */
 static inline void add_values(running_softmax *softmax, int first, int channels, float *weights, factor values,
                               int count)
 {
     float *sums = softmax->sums + first * PANEL, units[PANEL];
     if (values.units) fix_columns(weights, PANEL, units, weights, PANEL, count, softmax->queries);
-    const int depth = values.units ? divide_up(count, 2) : count;
-    const product p = {channels, softmax->queries, depth, values.data, 1, values.stride, weights, 0, sums, PANEL, sums,
-                       PANEL,    values.units,     units, NULL};
+    const product p = {.rows = channels,
+                       .cols = softmax->queries,
+                       .depth = values.units ? divide_up(count, 2) : count,
+                       .a = values.data,
+                       .a_stride = 1,
+                       .a_step = values.stride,
+                       .b = weights,
+                       .start = sums,
+                       .start_stride = PANEL,
+                       .c = sums,
+                       .c_stride = PANEL,
+                       .a_units = values.units,
+                       .b_units = units};
     LEVELLED(multiply)(&p);
 }
 
