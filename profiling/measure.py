@@ -1,8 +1,9 @@
 """Runs benchmark programs and whole commands, and reads what they took."""
 
-import os
+import resource
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,13 +32,10 @@ def results_of(*command: object) -> list[Result]:
 
 
 def time_once(command: Sequence[object]) -> tuple[float, int]:
-    start = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, usage.ru_maxrss << 10
+    """Through a small process, since a child's peak memory starts at its parent's."""
+    words = [sys.executable, __file__, *map(str, command)]
+    seconds, peak = subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout.split()
+    return float(seconds), int(peak)
 
 
 def whole_process(stage: str, case: str, work: float, things: str, command: Sequence[object], name: str = "") -> Result:
@@ -48,3 +46,10 @@ def whole_process(stage: str, case: str, work: float, things: str, command: Sequ
     seconds = statistics.median(seconds for seconds, _ in runs)
     by = name or Path(str(command[0])).name
     return Result(stage, case, by, work / seconds, f"{things}/s", seconds, max(peak for _, peak in runs))
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
+    print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss << 10)
+    sys.exit(f"{sys.argv[1]} ended with {done.returncode}:\n{done.stderr}" if done.returncode else 0)
