@@ -9,6 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+# A child's peak memory starts at its parent's, so commands get a small parent.
+AFRESH = ["sh", "-c", '"$@"; exit', "sh"]
+
 
 @dataclass(frozen=True)
 class Result:
@@ -23,7 +26,7 @@ class Result:
 
 def results_of(*command: object) -> list[Result]:
     """For a program that prints the lines of bench.h."""
-    printed = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
+    printed = subprocess.run([*AFRESH, *map(str, command)], stdout=subprocess.PIPE, text=True, check=True).stdout
     lines = (line.split("\t") for line in printed.splitlines())
     return [
         Result(stage, case, by, float(rate), unit, float(seconds), int(peak[0]) if peak else 0)
@@ -32,7 +35,7 @@ def results_of(*command: object) -> list[Result]:
 
 
 def time_once(command: Sequence[object]) -> tuple[float, int]:
-    """Through a small process, since a child's peak memory starts at its parent's."""
+    """Through this file's own main, which is a small parent too."""
     words = [sys.executable, __file__, *map(str, command)]
     seconds, peak = subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout.split()
     return float(seconds), int(peak)

@@ -64,7 +64,7 @@ class Bench:
 def sizes(bench: Bench, source: Sequence[sets.Structure], pairs: float) -> dict[str, list[sets.Structure]]:
     """One usual chain, batches of short to long ones with about `pairs` residue pairs each, and one giant."""
     counts = [(300, 1), *((n, max(1, int(pairs / (n * (n + 300))))) for n in (30, 300, 3000)), (10000, 1)]
-    affordable = [(n, count) for n, count in counts if not bench.on_cpu or n * n <= 30 * pairs]
+    affordable = [(n, count) for n, count in counts if not bench.on_cpu or n * n <= 15 * pairs * bench.threads]
     return {f"{count} x {n} residues": sets.of_length(source, n, count) for n, count in affordable}
 
 
