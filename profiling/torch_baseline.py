@@ -1,10 +1,11 @@
 """Times the reference networks in PyTorch on the CPU, on packed sets. It prints the lines of bench.h.
 
 Whatever is in doubt goes PyTorch's way: inputs are prepared and IPA's weights folded before the clock starts,
-the segmenter stops at its logits, and the faster of two batchings counts.
+the segmenter stops at its logits, freed memory is reused, and the faster of two batchings counts.
 """
 
 import argparse
+import ctypes
 import importlib
 import json
 import sys
@@ -75,6 +76,14 @@ def best_seconds(model: torch.nn.Module, batches: list[Inputs]) -> float:
     return min(runs)
 
 
+def keep_freed_memory() -> None:
+    """Otherwise every large tensor gets fresh pages, and the kernel takes up to half of the time."""
+    trim_threshold, mmap_max = -1, -4  # mallopt's parameters in glibc's malloc.h
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, -1)
+    libc.mallopt(mmap_max, 0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reference", type=Path, help="the folder that holds networks.py")
@@ -87,6 +96,7 @@ def main() -> None:
     if args.threads > 0:
         torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
+    keep_freed_memory()
     load, power, unit = (
         (load_embedder, 2, "residue pairs") if args.stage == "embed" else (load_segmenter, 1, "residues")
     )
