@@ -85,17 +85,22 @@ TEAM_INLINE void fill_strip(const workspace *w, const meros_transform *transform
         f.value[c] = f.offer[c] = spread(0);
     }
     points query = terms == PAID_GAPS_AND_KINDS ? w->query.kinds : w->query.ca;
-    edge_cell *edge = (edge_cell *)w->edge + LANES, left[2] = {{0, 0}, {0, 0}};
-    uint32_t *trace = w->trace + (size_t)strip * double_steps(rows) * LANES;
+    query = lanes_cursor(query, -1);
+    edge_cell *edge = lanes_cursor((edge_cell *)(float *)w->edge + LANES, 0), left[2] = {{0, 0}, {0, 0}};
+    uint32_t *trace = lanes_cursor(w->trace + (size_t)strip * double_steps(rows) * LANES, 1);
+    /* A step's inputs are fetched two steps ahead. */
+    lanes_point row[2] = {points_down(query, 0), points_down(query, 1)};
+    if (strip > 0) left[0] = edge[0], left[1] = edge[1];
     NO_UNROLL
     for (int todo = (rows + least(LANES, ceiling(columns, width))) / 2; todo > 0; todo--) {
-        const lanes_point row[2] = {points_down(query, 0), points_down(query, 1)};
-        if (strip > 0) left[0] = edge[0], left[1] = edge[1];
         UNROLL
         for (int step = 0; step < 2; step++) {
             advance(&f, row[step], left[step], s, width, terms);
-            const edge_cell right = {last_lane(f.value[width - 1]), last_lane(f.offer[width - 1])};
-            if (has_right && team_member() == TEAM_SIZE - 1) edge[step - (LANES - 1)] = right;
+            row[step] = points_down(query, step + 2);
+            if (strip > 0) left[step] = edge[step + 2];
+            if (!has_right || team_member() != TEAM_SIZE - 1) continue;
+            edge[step - (LANES - 1)].value = last_lane(f.value[width - 1]);
+            if (terms != FREE_GAPS) edge[step - (LANES - 1)].offer = last_lane(f.offer[width - 1]);
         }
         lanes_store_bits(trace, f.bits);
         query = skip_points(query, 2);

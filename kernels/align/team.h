@@ -5,19 +5,29 @@
  * value per lane and take C's operators, but for ?: and !. Control flow is the same in every member, except
  * within TEAM_FOR and under team_member(). What one member stores, others may read after team_sync().
  *
- *   TEAM_FOR(i, n)             shares i = 0 .. n - 1 among the members
- *   team_sum, _min, _max       over the members; team_from(v, m) is member m's v
- *   team_leading(yes)          how many members, from the first, say yes
- *   lane_index(), spread(x)    0, 1, 2 ...; x in every lane
- *   lanes_load, _store         lane l and memory[l]; lanes_gather reads memory[index]
- *   lanes_choose(f, a, b)      f ? a : b; lanes_min, _max, _abs, _reciprocal, _rsqrt and _to_float likewise by lane
- *   lanes_sum, _greatest, _any over the lanes; lanes_first(f) is the first lane that is set, or 0
- *   lanes_at(v, l)             lane l's value
- *   lanes_shift(v, first)      the wavefront's step: each lane takes its left neighbour's value
- *   lanes_store_last(to, v)    the value that lanes_shift drops
- *   lanes_push_sign(bits, v)   2 bits + (v < 0); lanes_store_short stores 16 such bits a lane
+ * Members
+ *   TEAM_FOR(i, n)                shares i = 0 .. n - 1 among them
+ *   team_sum, _sum_int, _min      over all of them; team_max too, for floats whose greatest is not negative
+ *   team_from(v, m)               member m's v
+ *   team_leading(yes)             how many say yes before the first that does not
+ *   team_count_before(yes)        how many before this one say yes
+ *   read_point, write_point       one point's four floats
+ * Lanes
+ *   lane_index(), spread(x)       0, 1, 2 ...; x in every lane
+ *   EACH_OWN_LANE(l), OWN_LANE    scalar code for each lane l that this member holds
+ *   lanes_load, _store            lane l and memory[l]
+ *   lanes_choose(f, a, b)         f ? a : b; lanes_min, _max, _abs, _reciprocal, _rsqrt, _to_float also go by lane
+ *   lanes_sum, _greatest, _any    over the lanes; lanes_first(f) is the first that is set, or 0
+ *   lanes_at(v, l)                lane l's value
+ *   point_at(p, i), points_at     point i in every lane; point i[l] in lane l
+ *   lanes_cursor(p, direction)    the p of points_from (1), points_down (-1) or lanes_store_bits (1), made before a
+ * loop points_from(p, i), _down      point i + l, or i - l, in lane l Wavefronts lanes_shift(v, first)         each
+ * lane takes its left neighbour's value last_lane(v)                  in the last member, the value that lanes_shift
+ * drops lanes_push_sign(bits, v)      2 bits + (v < 0)
  *
- * TEAM_INLINE marks small functions, and TEAM_CALL large ones, of which the GPU should hold one copy. */
+ * STORED(type) is the type of a pointer that is kept in memory.
+ * TEAM_INLINE marks small functions, TEAM_CALL large ones, and TEAM_ANYWHERE those that the host calls too. The GPU
+ * inlines them all, since its compiler then knows that control flow is uniform: so large ones have few callers. */
 #ifndef MEROS_ALIGN_TEAM_H
 #define MEROS_ALIGN_TEAM_H
 

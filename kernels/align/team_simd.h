@@ -29,6 +29,8 @@ enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 
 #define TEAM_INLINE static inline __attribute__((always_inline))
 #define TEAM_CALL static __attribute__((noinline))
+#define STORED(type) type
+#define lanes_cursor(p, direction) (p)
 #define MEMBER_LOOP
 #define TEAM_ANYWHERE static inline
 #define UNROLL _Pragma("GCC unroll 16")
@@ -99,7 +101,9 @@ typedef struct {
 
 TEAM_INLINE points place_points(float *memory, int count)
 {
-    const points p = {memory, count};
+    points p;
+    p.first = memory;
+    p.pitch = count;
     return p;
 }
 

@@ -10,6 +10,20 @@ enum { LANES = WARP, TEAM_SIZE = WARP, FEATURE_BYTES = 64 };
 #define MEMBER_LOOP NO_UNROLL
 #define TEAM_ANYWHERE static inline __host__ __device__
 
+/* Loads through a pointer of unknown kind would make every branch that follows from them seem divergent. */
+template <typename Pointer> struct global_pointer {
+    Pointer pointer;
+    __host__ __device__ void operator=(Pointer p)
+    {
+        pointer = p;
+    }
+    __device__ operator Pointer() const
+    {
+        return as_global(pointer);
+    }
+};
+#define STORED(type) global_pointer<type>
+
 typedef float floats;
 typedef int32_t ints;
 typedef uint32_t bitsets;
@@ -23,7 +37,8 @@ DEVICE int team_member(void)
 #define EACH_OWN_LANE(l) for (int l = team_member(), once = 1; once; once = 0)
 #define OWN_LANE(value, l) (value)
 
-#define team_sync warp_sync
+/* The block is the warp, and its barrier also proves to the compiler that the warp has converged. */
+#define team_sync block_sync
 #define team_sum warp_sum
 #define team_sum_int warp_sum_int
 #define team_min warp_min_int
@@ -90,7 +105,7 @@ TEAM_ANYWHERE points skip_points(points p, int count)
 
 DEVICE void read_point(float *four, points p, int i)
 {
-    const float4 point = p[i];
+    const float4 point = load_whole(p + i);
     four[0] = point.x, four[1] = point.y, four[2] = point.z, four[3] = point.w;
 }
 
@@ -107,8 +122,9 @@ DEVICE lanes_point point_at(points p, int i)
 }
 
 #define points_at point_at
-#define points_from(p, i) point_at((p) + lane_index(), i)
-#define points_down(p, i) point_at((p)-lane_index(), i)
+#define points_from(p, i) point_at(p, i)
+#define points_down(p, i) point_at(p, i)
+#define lanes_cursor(p, direction) as_cursor((p) + (direction)*lane_index())
 
 DEVICE floats lanes_choose(flags condition, floats yes, floats no)
 {
@@ -148,7 +164,7 @@ DEVICE bitsets lanes_push_sign(bitsets bits, floats value)
 
 DEVICE void lanes_store_bits(uint32_t *memory, bitsets bits)
 {
-    memory[lane_index()] = bits;
+    *memory = bits;
 }
 
 #endif

@@ -4,7 +4,8 @@
  * The best one met is pruned of distant matches and scored. docs/alignment.md has the details. */
 #ifndef MEROS_ALIGN_TMALIGN_H
 #define MEROS_ALIGN_TMALIGN_H
-#include "kernels/align/local_seeds.h"
+#include "kernels/align/fragments.h"
+#include "kernels/align/scores.h"
 
 typedef struct {
     int visits, best_count;
@@ -50,8 +51,8 @@ TEAM_INLINE int visit_alignment(const workspace *w, progress *p, int count)
         p->best_score = score;
         p->best_count = copy_matches(w->best_matches, w->matches, w, count);
     }
-    const float variance = 2 * powf((float)w->query.length, 0.75F),
-                limit = w->effort.same_within * w->effort.same_within;
+    const float variance = 2 * powf((float)w->query.length, 0.75F); /* along an axis, in a globular protein */
+    const float limit = w->effort.same_within * w->effort.same_within;
     TEAM_FOR (v, p->visits)
         if (disagreement(&visits[v].transform, &fresh->transform, variance) < limit) same = least(same, visits[v].same);
     same = team_min(same);
@@ -118,77 +119,6 @@ TEAM_INLINE int find_alignment(const workspace *w)
     return p.best_count;
 }
 
-TEAM_INLINE float squared_deviation(const workspace *w, const meros_transform *t, match m)
-{
-    float x[4], y[4], sum = 0;
-    read_point(x, w->query.ca, m.query);
-    read_point(y, w->target.ca, m.target);
-    EACH_AXIS (a) {
-        float difference = t->translation[a] - y[a];
-        EACH_AXIS (b) difference += t->rotation[a][b] * x[b];
-        sum += difference * difference;
-    }
-    return sum;
-}
-
-/* Copies the best alignment's matches that lie within d8 under w->transform to the start of w->matches. */
-TEAM_INLINE int prune(const workspace *w, int count)
-{
-    const match *matches = w->best_matches + w->shorter - count;
-    int kept = 0;
-    for (int k = team_member(); k - team_member() < count; k += TEAM_SIZE) {
-        const bool keep = k < count && squared_deviation(w, w->transform, matches[k]) <= w->d8 * w->d8;
-        const int place = kept + team_count_before(keep);
-        if (keep) w->matches[place] = matches[k];
-        kept += (int)team_sum_int(keep);
-    }
-    team_sync();
-    return kept;
-}
-
-TEAM_INLINE float tm_scale(int length)
-{
-    return 1.24F * cbrtf((float)(length - 15)) - 1.8F;
-}
-
-/* The score is summed anew, from the transform that is reported. */
-TEAM_INLINE void report_score(float *score, meros_transform *out, const workspace *w, int count, float d0, int length)
-{
-    const meros_transform t = *w->transform;
-    float sum = 0;
-    TEAM_FOR (k, count) sum += d0 * d0 / (d0 * d0 + squared_deviation(w, &t, w->matches[k]));
-    sum = team_sum(sum);
-    if (team_member() != 0) return;
-    *score = sum / (float)length;
-    *out = t;
-    EACH_AXIS (a) {
-        double shift = (double)t.translation[a] + w->target.origin[a];
-        EACH_AXIS (b) shift -= (double)t.rotation[a][b] * w->query.origin[b];
-        out->translation[a] = (float)shift;
-    }
-}
-
-/* Three thorough searches: one to prune the best alignment, then one for each score. Returns the pruned length. */
-TEAM_INLINE int prune_and_score(meros_alignment *result, const workspace *w, int count)
-{
-    enum { PRUNE, QUERY, TARGET };
-    NO_UNROLL
-    for (int purpose = PRUNE; purpose <= TARGET; purpose++) {
-        const int length = purpose == QUERY ? w->query.length : w->target.length;
-        const float d0 = purpose == PRUNE ? w->d0 : fmaxf(tm_scale(length), 0.5F);
-        const search_plan plan = {d0, purpose == PRUNE ? w->d8 : FAR, count / w->effort.final_places + 1,
-                                  w->effort.final_rounds};
-        const match *matches = purpose == PRUNE ? w->best_matches + w->shorter - count : w->matches;
-        search_superposition(w->transform, w, matches, count, plan);
-        if (purpose == PRUNE)
-            count = prune(w, count);
-        else
-            report_score(purpose == QUERY ? &result->q_tm : &result->t_tm,
-                         purpose == QUERY ? &result->q_transform : &result->t_transform, w, count, d0, length);
-    }
-    return count;
-}
-
 /* Short chains get the most care: it is cheap there, and one match moves their score the most. */
 TEAM_INLINE search_effort choose_effort(int query_length, int target_length, bool fast)
 {
@@ -198,8 +128,8 @@ TEAM_INLINE search_effort choose_effort(int query_length, int target_length, boo
     e.pieces_stride = fast ? 0 : sampled + (shorter > 150);
     e.screening_stride = shorter < 60 ? 2 : shorter < 120 ? 3 : 4 + shorter / 250;
     e.fragment_tries = fast ? 3 : least(24, greatest(6, (1 << 18) / query_length / target_length));
-    e.turns = fast ? 3 : 12;
-    e.rounds = fast ? 4 : 16;
+    e.turns = fast ? 2 : MAX_TURNS;
+    e.rounds = fast ? 3 : 16;
     e.final_rounds = fast ? 3 : 6;
     e.final_places = fast ? 5 : 12;
     e.same_within = fast ? 0.4F : 0.1F;
@@ -221,25 +151,7 @@ TEAM_INLINE void align_pair(meros_alignment *result, int32_t *partner, workspace
     NO_UNROLL
     for (int side = 0; side < 2; side++) load_chain(side ? &w->target : &w->query, side ? target.ca : query.ca);
     const int count = prune_and_score(result, w, find_alignment(w));
-
-    superpose_matches(w->transform, w, w->matches, count);
-    float squares = 0;
-    int identical = 0;
-    if (partner)
-        TEAM_FOR (i, query.length) partner[i] = -1;
-    team_sync();
-    TEAM_FOR (k, count) {
-        const match m = w->matches[k];
-        squares += squared_deviation(w, w->transform, m);
-        identical += query.sequence[m.query] == target.sequence[m.target];
-        if (partner) partner[m.query] = m.target;
-    }
-    squares = team_sum(squares);
-    identical = (int)team_sum_int(identical);
-    if (team_member() != 0) return;
-    result->rmsd = sqrtf(squares / (float)greatest(count, 1));
-    result->ali_len = count;
-    result->identical = identical;
+    report_matches(result, partner, w, count, query.sequence, target.sequence);
 }
 
 #endif

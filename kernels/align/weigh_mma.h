@@ -55,7 +55,7 @@ DEVICE void take_matches(const workspace *w, const match *matches, int count)
                 EACH_AXIS (b) f[7 + 3 * a + b] = f[1 + a] * f[4 + b];
         }
         UNROLL
-        for (int part = 0; part < 4; part++) ((uint4 *)w->features)[4 * k + part] = split_halves(f + 4 * part);
+        for (int part = 0; part < 4; part++) ((uint4 *)(char *)w->features)[4 * k + part] = split_halves(f + 4 * part);
     }
     team_sync();
 }
@@ -124,7 +124,7 @@ DEVICE moments fragment_moments(const workspace *w, int count, floats first, flo
         length[r] = shuffle((int)(end - first), served_row(r));
     }
     moment_tiles sums = {};
-    const uint4 *features = (const uint4 *)w->features + lane_index();
+    const uint4 *features = (const uint4 *)(char *)w->features + lane_index();
     NO_UNROLL
     for (int k = 0; k < count; k += STEP, features += 4 * STEP) {
         const uint4 eight[2] = {features[0], features[LANES]};
@@ -184,7 +184,7 @@ DEVICE floats weigh_matches(moments *m, const workspace *w, int count, const lan
         near[r] = shuffle(area * (d0 * d0 + cutoff * cutoff), served_row(r));
     }
     moment_tiles sums = {};
-    const uint4 *features = (const uint4 *)w->features + lane_index();
+    const uint4 *features = (const uint4 *)(char *)w->features + lane_index();
     NO_UNROLL
     for (int k = 0; k < count; k += STEP, features += 4 * STEP) {
         const uint4 eight[2] = {features[0], features[LANES]};

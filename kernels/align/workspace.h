@@ -8,8 +8,9 @@
 enum {
     MAX_WIDTH = 8,              /* columns of the dynamic programme that a lane holds */
     MARGIN = MAX_WIDTH * LANES, /* points that may be read after a chain; before it, LANES */
-    MAX_LOCAL_SEEDS = 1024,
-    MAX_VISITS = 96 /* above what the limits on iterations allow */
+    MAX_FRAGMENT_PAIRS = 1024,
+    MAX_TURNS = 12,
+    MAX_VISITS = 5 + 3 * 2 * MAX_TURNS + 2 * 2 + 2 /* the five seeds, and the turns of each */
 };
 
 /* A coordinate that no residue is near. */
@@ -22,8 +23,8 @@ typedef struct {
 } structure;
 
 typedef struct {
-    points ca;    /* less `origin`, then the squared norm; FAR in the margins */
-    points kinds; /* the same, but the fourth number is the secondary structure */
+    STORED(points) ca;    /* less `origin`, then the squared norm; FAR in the margins */
+    STORED(points) kinds; /* the same, but the fourth number is the secondary structure */
     float origin[3];
     float radius;
     int length;
@@ -33,7 +34,8 @@ typedef struct {
     int32_t query, target;
 } match;
 
-/* An alignment that has been scored. next[g] is the visit that it leads to with gap penalty g, or -1. */
+/* An alignment that has been scored. `same` is the first visit with nearly its superposition. Of such a first one,
+ * next[FREE_GAPS] and next[PAID_GAPS] are the visits that it leads to, or -1. */
 typedef struct {
     meros_transform transform;
     float score;
@@ -41,9 +43,9 @@ typedef struct {
     int32_t same, next[2];
 } visit;
 
-/* How hard to look. docs/alignment.md gives the reason for each limit. */
+/* How hard to look; see docs/alignment.md. */
 typedef struct {
-    int threading_stride; /* threading weighs every so manyth match */
+    int threading_stride; /* threading weighs one match in so many */
     int pieces_stride;    /* the same when it threads unbroken pieces; 0 if it does not */
     int screening_stride; /* the coarse dynamic programme's */
     int fragment_tries;   /* pairs of fragments that get the whole dynamic programme */
@@ -60,14 +62,16 @@ typedef struct {
     int shorter;
     float d0, d8; /* the search's distance scale, and the distance past which a match counts for nothing */
     /* An alignment of n matches, in order, is the last n of `shorter` entries. */
-    match *matches, *kept_matches, *best_matches;
-    points from, onto; /* matched points of the query and target */
-    char *features;    /* the same, as the search reads them */
-    float *edge;       /* what one strip of the dynamic programme hands to the next */
-    float *seed_scores;
-    visit *visits;
-    meros_transform *transform; /* one that has no visit */
-    uint32_t *trace;
+    STORED(match *) matches;
+    STORED(match *) kept_matches;
+    STORED(match *) best_matches;
+    STORED(points) from, onto; /* matched points of the query and target */
+    STORED(char *) features;   /* the same, as the search reads them */
+    STORED(float *) edge;      /* what one strip of the dynamic programme hands to the next */
+    STORED(float *) seed_scores;
+    STORED(visit *) visits;
+    STORED(meros_transform *) transform; /* one that has no visit */
+    STORED(uint32_t *) trace;
 } workspace;
 
 TEAM_ANYWHERE int ceiling(int a, int b)
@@ -118,8 +122,8 @@ TEAM_ANYWHERE size_t lay_out(workspace *w, char *memory, int query_length, int t
     w->kept_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->best_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->features = (char *)carve(memory, &used, FEATURE_BYTES * (size_t)(shorter + LANES));
-    w->edge = (float *)carve(memory, &used, sizeof(float) * LANES * (query_length / 2 + 5));
-    w->seed_scores = (float *)carve(memory, &used, sizeof(float) * MAX_LOCAL_SEEDS);
+    w->edge = (float *)carve(memory, &used, sizeof(float) * LANES * (query_length / 2 + 6));
+    w->seed_scores = (float *)carve(memory, &used, sizeof(float) * MAX_FRAGMENT_PAIRS);
     w->visits = (visit *)carve(memory, &used, sizeof(visit) * MAX_VISITS);
     w->transform = (meros_transform *)carve(memory, &used, sizeof(meros_transform));
     const size_t strips = ceiling(target_length, MAX_WIDTH * LANES);

@@ -141,6 +141,32 @@ DEVICE uint32_t shift_in_sign(uint32_t bits, uint32_t value)
     return __funnelshift_l(value, bits, 1);
 }
 
+/* Tells the compiler that a pointer which it read from memory is to global memory. */
+template <typename T> DEVICE T *as_global(T *pointer)
+{
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+/* The same, and hides how the pointer was made, so that a loop steps it as it is and does not add its parts anew. */
+template <typename T> DEVICE T *as_cursor(T *pointer)
+{
+    size_t address = __cvta_generic_to_global(pointer);
+    asm("" : "+l"(address));
+    return (T *)__cvta_global_to_generic(address);
+}
+
+/* One load from global memory, which the compiler will not split if a part goes unused. */
+DEVICE float4 load_whole(const float4 *global)
+{
+    float4 v;
+    asm volatile("ld.global.v4.f32 {%0, %1, %2, %3}, [%4];"
+                 : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w)
+                 : "l"(__cvta_generic_to_global(global))
+                 : "memory");
+    return v;
+}
+
 DEVICE uint32_t shared_address(const void *pointer)
 {
     return (uint32_t)__cvta_generic_to_shared(pointer);

@@ -136,6 +136,14 @@ DEVICE uint32_t shift_in_sign(uint32_t bits, uint32_t value)
     return bits << 1 | value >> 31;
 }
 
+#define as_global(pointer) (pointer)
+#define as_cursor(pointer) (pointer)
+
+DEVICE float4 load_whole(const float4 *global)
+{
+    return *global;
+}
+
 DEVICE void copy_async(void *shared, const void *global)
 {
     emulator::start_copy(shared, global);

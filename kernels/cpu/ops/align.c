@@ -9,7 +9,7 @@ typedef struct {
     const ordered_pair *order;
 } pair_queue;
 
-static void align_task(const void *context, int64_t index, void *scratch)
+__attribute__((nonnull)) static void align_task(const void *context, int64_t index, void *scratch)
 {
     const pair_queue *queue = context;
     const meros_align_job *job = queue->job;

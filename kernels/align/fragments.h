@@ -1,10 +1,11 @@
-/* kernels/align/local_seeds.h - the seed that comes from superposing a fragment of each chain.
+/* kernels/align/fragments.h - the seed that comes from superposing a fragment of each chain.
  *
  * TM-align runs the whole dynamic programme for each pair of fragments on a grid. Here a coarse one, which only
  * scores, runs for all of them, one per lane, and the whole one for the most promising. */
-#ifndef MEROS_ALIGN_LOCAL_SEEDS_H
-#define MEROS_ALIGN_LOCAL_SEEDS_H
-#include "kernels/align/seeds.h"
+#ifndef MEROS_ALIGN_FRAGMENTS_H
+#define MEROS_ALIGN_FRAGMENTS_H
+#include "kernels/align/dynamic.h"
+#include "kernels/align/threading.h"
 
 /* Short fragments come first, then long ones; within each, the target's position runs fastest. */
 typedef struct {
@@ -28,7 +29,7 @@ TEAM_INLINE fragment_grid plan_grid(const workspace *w)
             g.per_row[size] = (w->target.length - g.length[size]) / g.target_step + 1;
             g.count[size] = g.per_row[size] * ((w->query.length - g.length[size]) / g.query_step + 1);
         }
-        if (g.count[0] + g.count[1] <= MAX_LOCAL_SEEDS) return g;
+        if (g.count[0] + g.count[1] <= MAX_FRAGMENT_PAIRS) return g;
         g.query_step += ceiling(g.query_step, 8);
         g.target_step += ceiling(g.target_step, 8);
     }
@@ -99,6 +100,7 @@ TEAM_CALL void screen_seeds(const workspace *w, fragment_grid g, float d0_square
 {
     for (int first = 0; first < g.count[0] + g.count[1]; first += LANES) {
         const lanes_transform t = superpose_fragments(w, &g, first);
+        /* The bounds also turn a NaN, from absurd coordinates, into a number. */
         lanes_store(w->seed_scores + first,
                     lanes_min(lanes_max(coarse_value(w, &t, d0_squared, stride), spread(0)), spread(FAR)));
     }
@@ -118,12 +120,6 @@ TEAM_INLINE int take_best_seed(const workspace *w, int seeds, float *score)
     if (team_member() == 0) w->seed_scores[best] = -1;
     team_sync();
     return best;
-}
-
-TEAM_CALL float quick_score_matches(const workspace *w, int count)
-{
-    gather_matches(w, w->matches + w->shorter - count, count);
-    return lanes_at(quick_score(gathered(w, count), w->d0), 0);
 }
 
 TEAM_INLINE int seed_by_fragments(const workspace *w)
