@@ -27,12 +27,10 @@ typedef struct {
 } hit;
 
 /* A lane's share of one product. Bit m * SLAB_SUMS + i of `hits` is for sums[m][i]. */
-typedef struct __align__(16)
-{
+typedef struct {
     uint64_t hits;
     hit first;
-}
-patch;
+} patch;
 
 /* A warp takes from a queue only once there is an entry for each lane. */
 typedef struct {
@@ -113,6 +111,7 @@ DEVICE void load_rows(row_tile *tile, const meros_rows *part, int32_t first)
     tile->error = rounded_up(error, ERROR_PLACES);
 }
 
+/* The hits of a patch. */
 DEVICE uint64_t passing(const int32_t (*sums)[SLAB_SUMS], const row_tile *tile, const whole_gate *gates)
 {
     uint32_t signs[SLABS] = {};
@@ -154,6 +153,7 @@ DEVICE hit hit_at(hit first, uint32_t bit)
             first.row + (int32_t)(bit / SLAB_SUMS * 16 + bit / 2 % 2 * 8)};
 }
 
+/* The bits of a patch whose rows are short enough for their queries. */
 DEVICE uint64_t short_enough(hit first, const meros_rows *part, const query_block *block)
 {
     int32_t length[2 * SLABS];
@@ -246,13 +246,13 @@ void meros_gpu_scan_sift(meros_device *device, const meros_scan_lists *lists, co
 {
     const meros_gpu *gpu = meros_gpu_of(device);
     const int64_t fitting = (gpu->shared_bytes - WARPS * sizeof(warp_queues)) / QUERY_BYTES;
-    const int64_t strips = meros_ceil_div(lists->queries.count, STRIP), sweeps = meros_ceil_div(span->tiles, WARPS);
-    /* As few blocks of queries as fit, or more where the rows alone cannot fill the card. */
-    const int64_t block_strips = min(min(fitting, (int64_t)MOST_QUERIES) / STRIP,
-                                     meros_ceil_div(strips, max(gpu->multiprocessors / sweeps, (int64_t)1)));
-    const int query_blocks = (int)meros_ceil_div(strips, block_strips);
-    const int block_queries = (int)meros_ceil_div(strips, query_blocks) * STRIP;
-    const int64_t row_blocks = min(sweeps, (int64_t)max(gpu->multiprocessors / query_blocks, 1));
+    const int64_t strips = meros_ceil_div(lists->queries.count, STRIP), processors = gpu->multiprocessors;
+    /* As few blocks of queries as fit, and then as many more as fill the card. */
+    const int64_t fewest = meros_ceil_div(strips, min(fitting, (int64_t)MOST_QUERIES) / STRIP);
+    const int64_t row_blocks = min(meros_ceil_div(span->tiles, WARPS), max(processors / fewest, (int64_t)1));
+    const int64_t most = meros_ceil_div(fewest, processors) * processors / row_blocks;
+    const int block_queries = (int)meros_ceil_div(strips, most) * STRIP;
+    const int query_blocks = (int)meros_ceil_div(lists->queries.count, block_queries);
     launch(device, "scan sift", sift, query_blocks * row_blocks, WARPS * WARP,
            block_queries * QUERY_BYTES + WARPS * sizeof(warp_queues), *lists, *span, query_blocks, block_queries);
 }
