@@ -51,7 +51,7 @@ typedef struct {
 /* On the host. */
 typedef struct {
     int32_t heads, qk_points, v_points;
-    float pair_variance;
+    float pair_variance, pair_epsilon;
     float spread[MEROS_MAX_HEADS], pair_slope[MEROS_MAX_HEADS];
 } meros_ipa_params;
 
@@ -99,7 +99,7 @@ struct meros_network_ops {
     /* Invariant point attention, with s [row][width] as every head's keys and values. A row of `query` is
      * [head][width]. A row of `points`, which alone is F32, is [head][query, key, value points][3] in the
      * residue's frame; `frames` places them, and its translations are the centred C-alphas. With d2 the
-     * squared C-alpha distance, g = sqrt(d2 / (d2 pair_variance + 1e-5)) and placed points p and k:
+     * squared C-alpha distance, g = sqrt(d2 / (d2 pair_variance + pair_epsilon)) and placed points p and k:
      *   a = softmax over j of query_ih . s_j - spread_h / 2 * sum |p_ih - k_jh|^2 + pair_slope_h g
      * A row of `features` is [head][width]: the mean of s under a; then [head][value point][4]: the mean
      * point in i's frame, and sqrt(its squared norm + 1e-8); then [head]: the mean of g. Later columns are

@@ -34,13 +34,15 @@ static void load_pair_features(meros_merizo *net, meros_loader *loader, pair_fea
     const float *by_distance = meros_tensor_data(loader, "linear_z_in.weight", pair->count);
     const meros_dense norm = meros_find_dense(loader, "ipa.layer_norm_z", pair->count, 1);
     if (meros_loader_failed(loader)) return;
-    float mean = 0;
+    float mean = 0, variance = 0;
     for (int32_t c = 0; c < pair->count; c++) mean += by_distance[c] / (float)pair->count;
-    for (int32_t c = 0; c < pair->count; c++) {
-        const float centred = by_distance[c] - mean;
-        net->ipa.pair_variance += centred * centred / (float)pair->count;
-        pair->slope[c] = norm.weight[c] * centred;
-    }
+    for (int32_t c = 0; c < pair->count; c++)
+        variance += (by_distance[c] - mean) * (by_distance[c] - mean) / (float)pair->count;
+    /* The variance can be tiny, and g in the thousands. It is scaled to be 1 at 100 A, which suits 16 bits. */
+    const float epsilon = 1e-5F, scale = variance + epsilon / (100 * 100);
+    net->ipa.pair_variance = variance / scale;
+    net->ipa.pair_epsilon = epsilon / scale;
+    for (int32_t c = 0; c < pair->count; c++) pair->slope[c] = norm.weight[c] * (by_distance[c] - mean) / sqrtf(scale);
     pair->offset = norm.bias;
 }
 

@@ -51,7 +51,8 @@ template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attent
         if (first_row >= count) continue;
         const auto *stage = &stages[first / KEYS % 2];
         float logits[KEYS / 2];
-        score_keys<WIDTH / 16>(logits, query, stage, 0);
+        start_scoring<WIDTH / 16>(logits, query, stage, 0);
+        finish_scoring<KEYS>(logits);
         weigh_keys<KEYS, WIDTH>(&softmax, logits, count - first, sums, NULL);
         add_values<WIDTH>(sums, logits, stage, PIECES);
     }

@@ -104,12 +104,13 @@ DEVICE void copy_nodes(node_chunk *to, node_source from, int chunk)
 }
 
 /* Of this thread's pair in the upper or the lower half of its warp's 16. */
-DEVICE float d2_of_pair(const edge_job &job, pair_tile tile, int half)
+DEVICE float squared_distance(const edge_job &job, pair_tile tile, int half)
 {
     const int j = tile.first_j + threadIdx.x % WARP / 4 + 8 * half;
     const float *a = job.ca + 3 * (int64_t)(tile.begin + min(tile.i, tile.length - 1));
     const float *b = job.ca + 3 * (int64_t)(tile.begin + min(j, tile.length - 1));
-    return squared_distance(a, b);
+    const float x = a[0] - b[0], y = a[1] - b[1], z = a[2] - b[2];
+    return x * x + y * y + z * z;
 }
 
 DEVICE float silu_of_twice(float half)
@@ -256,7 +257,7 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
     float totals[MESSAGE / 4] = {};
     while (tile.index < job.list.count) {
         const pair_tile next = next_tile(job, tile);
-        const float d2[2] = {d2_of_pair(job, tile, 0), d2_of_pair(job, tile, 1)};
+        const float d2[2] = {squared_distance(job, tile, 0), squared_distance(job, tile, 1)};
         float sums[MESSAGE / 2];
         UNROLL
         for (int n = 0; n < MESSAGE / 8; n++) {

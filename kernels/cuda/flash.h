@@ -28,7 +28,11 @@ DEVICE void copy_pieces(key_tile<KEYS, PIECES> *tile, int first, RowOf row_of)
 {
     /* A thread serves one key, so that it finds one row. */
     constexpr int SHARERS = THREADS / KEYS;
+#if PIECE_GAP
     const int key = threadIdx.x / SHARERS, mine = threadIdx.x % SHARERS;
+#else
+    const int key = threadIdx.x / (8 * SHARERS) * 8 + threadIdx.x % 8, mine = threadIdx.x / 8 % SHARERS;
+#endif
     const uint16_t *from = row_of(key) + 8 * mine;
     char *to = piece_of(tile, key, first + mine);
     UNROLL
@@ -54,20 +58,33 @@ DEVICE void load_query_step(uint32_t *a, int half, const uint16_t *sixteen)
     a[2 + half] = ((const uint32_t *)sixteen)[4 + threadIdx.x % 4];
 }
 
-/* logits = query . keys, over STEPS steps from piece `first`. */
-template <int STEPS, int KEYS, int PIECES>
-DEVICE void score_keys(float *logits, const uint32_t (*query)[4], const key_tile<KEYS, PIECES> *tile, int first)
+/* Starts logits = query . keys, from piece `first`. The query's first STEPS steps are in registers, and PARKED more in
+ * a tile. */
+template <int STEPS, int PARKED = 0, int KEYS, int PIECES>
+DEVICE void start_scoring(float *logits, const uint32_t (*query)[4], const key_tile<KEYS, PIECES> *tile, int first,
+                          const char *parked = NULL)
 {
-    const tile_address keys = address_of_tile(tile->bytes + first * PIECE_STRIDE);
+    constexpr int STEP_BYTES = 2 * PIECE_STRIDE, OCTET_STRIDE = PIECES * PIECE_STRIDE;
+    const char *keys = tile->bytes + first * PIECE_STRIDE;
     UNROLL
     for (int e = 0; e < KEYS / 2; e++) logits[e] = 0;
     pin<KEYS / 2>(logits);
     products_begin();
     UNROLL
     for (int step = 0; step < STEPS; step++)
-        product<F16_BY_ROWS, KEYS, PIECE_STRIDE, PIECES * PIECE_STRIDE>(logits, query[step], keys,
-                                                                        2 * step * PIECE_STRIDE);
+        product<F16_BY_ROWS, KEYS, PIECE_STRIDE, OCTET_STRIDE>(logits, query[step], address_of_tile(keys),
+                                                               step * STEP_BYTES);
+    if constexpr (PARKED > 0) {
+        UNROLL
+        for (int step = 0; step < PARKED; step++)
+            product_of_tiles<PIECE_STRIDE, PARKED * STEP_BYTES, OCTET_STRIDE>(
+                logits, address_of_tile(parked), address_of_tile(keys + STEPS * STEP_BYTES), step * STEP_BYTES);
+    }
     products_commit();
+}
+
+template <int KEYS> DEVICE void finish_scoring(float *logits)
+{
     products_wait<0>();
     pin<KEYS / 2>(logits);
 }

@@ -1,34 +1,38 @@
 /* kernels/cuda/ipa.cu - invariant point attention, flash-style.
  * Math:  see `ipa` in kernels/network_ops.h. The points are further columns (ipa_points.h), and a key's row is
- *        [key points | s | value points]: its first two parts are scored and its last two are averaged, so one
- *        copy of s is both key and value. The pair feature matters only for a few near pairs (ipa_pairs.h).
+ *        [key points | s | value points | C-alpha]: its first two parts are scored and its middle two averaged, so
+ *        one copy of s is both key and value. g is made from the C-alphas while the tensor cores score.
  * Tile:  64 rows of one head per warpgroup, with the queries and sums in registers. From 256 columns up those do
  *        not fit, so two warpgroups take half the columns each, and add their logits through shared memory.
  * Bound: the tensor cores, and L2, which sends every key to each block of rows. */
 #include "kernels/cuda/flash.h"
-#include "kernels/cuda/ipa_pairs.h"
 #include "kernels/cuda/ipa_points.h"
 
+#ifndef PARK
+#define PARK 12
+#endif
 #ifndef NARROW_GROUPS
 #define NARROW_GROUPS 2
 #define NARROW_BLOCKS 1
 #define NARROW_KEYS 64
 #endif
 
-template <int WIDTH, int V_POINTS> struct ipa_shape {
+template <int WIDTH, int V_POINTS, int TILE_KEYS> struct ipa_shape {
     enum {
         SPLITS = WIDTH >= 256 ? 2 : 1,
         GROUPS = WIDTH <= 128 ? NARROW_GROUPS : 2,
         BLOCKS = WIDTH <= 128 ? NARROW_BLOCKS : 1,
         THREADS = GROUPS * WARPGROUP,
         ROWS = GROUPS / SPLITS * WARPGROUP_ROWS,
-        KEYS = WIDTH <= 128 ? NARROW_KEYS : 32,
+        KEYS = TILE_KEYS,
+        PARKED = WIDTH == 512 && KEYS == 32 ? PARK : 0,  /* steps of the query that registers have no room for */
         KEY_PIECES = SPLITS == 2 ? 8 : LEAST_KEY_PIECES, /* padded so that the halves are whole steps */
-        PIECES = KEY_PIECES + WIDTH / 8 + V_POINTS,
+        PIECES = KEY_PIECES + WIDTH / 8 + V_POINTS + 1,
         STEPS = (KEY_PIECES + WIDTH / 8) / 2 / SPLITS, /* of the logits, for one warpgroup */
         COLUMNS = (WIDTH + 8 * V_POINTS) / SPLITS      /* of the sums, for one warpgroup */
     };
     key_tile<KEYS, PIECES> stages[2];
+    key_tile<WARPGROUP_ROWS, (PARKED > 0 ? 2 * PARKED : 1)> parked[SPLITS];
     float4 partial_logits[SPLITS == 2 ? KEYS / 8 * THREADS : 1];
 };
 
@@ -37,7 +41,6 @@ typedef struct {
     const uint4 *records;
     const meros_transform *frames;
     const row_tile *tiles;
-    pair_model pairs;
     meros_ipa_params params;
 } ipa_job;
 
@@ -58,22 +61,11 @@ template <int KEYS> DEVICE void add_other_half(float *logits, float4 *partial)
     }
 }
 
-/* Calls visit(e, g - far g) for those of this thread's logits e whose keys are in the warp's near range. */
-template <int KEYS, typename Visit>
-DEVICE void visit_near_pairs(const ipa_job &job, row_tile tile, int first_row, int first_key, int2 near, Visit visit)
+DEVICE float pair_feature(const float *a, float4 key, const meros_ipa_params &params)
 {
-    if (first_key > near.y || first_key + KEYS <= near.x) return;
-    const meros_transform *frames = job.frames + tile.begin;
-    UNROLL
-    for (int n = 0; n < KEYS / 8; n++) {
-        if (first_key + 8 * n > near.y || first_key + 8 * n + 8 <= near.x) continue;
-        UNROLL
-        for (int e = 4 * n; e < 4 * n + 4; e++) {
-            const int i = min(first_row + row_in_warpgroup(e / 2 % 2), tile.length - 1);
-            const int j = min(first_key + key_of(e), tile.length - 1);
-            visit(e, pair_excess(job.pairs, frames[i].translation, frames[j].translation));
-        }
-    }
+    const float x = a[0] - key.x, y = a[1] - key.y, z = a[2] - key.z;
+    const float d2 = fmaf(z, z, fmaf(y, y, fmaf(x, x, 1e-20f))); /* never 0, so one root serves */
+    return d2 * fast_rsqrt(d2 * fmaf(d2, params.pair_variance, params.pair_epsilon));
 }
 
 /* A quad holds one value point's sums: x, y, z and the weights'. Each lane writes one of x, y, z and the norm. */
@@ -90,12 +82,13 @@ DEVICE void store_point(uint16_t *four, const float *high_and_low, const meros_t
     if (wanted) four[lane % 4] = (uint16_t)pack_f16(lane % 4 < 3 ? local : norm, 0);
 }
 
-template <int WIDTH, int V_POINTS>
-static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ipa_shape<WIDTH, V_POINTS>::BLOCKS)
+template <int WIDTH, int V_POINTS, int KEYS>
+static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS, KEYS>::THREADS,
+                                         ipa_shape<WIDTH, V_POINTS, KEYS>::BLOCKS)
     ipa(const __grid_constant__ ipa_job job)
 {
-    typedef ipa_shape<WIDTH, V_POINTS> shape;
-    constexpr int KEYS = shape::KEYS, KEY_PIECES = shape::KEY_PIECES, COLUMNS = shape::COLUMNS;
+    typedef ipa_shape<WIDTH, V_POINTS, KEYS> shape;
+    constexpr int HELD = shape::STEPS - shape::PARKED, KEY_PIECES = shape::KEY_PIECES, COLUMNS = shape::COLUMNS;
     shape *memory = (shape *)dynamic_shared();
     const int heads = job.params.heads, head = blockIdx.x % heads, pieces = record_pieces(KEY_PIECES, V_POINTS);
     const row_tile tile = job.tiles[blockIdx.x / heads];
@@ -115,18 +108,26 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ip
         copy_pieces<KEY_PIECES, shape::THREADS>(stage, 0, [&](int key) { return in_record(first + key, KEY_PIECES); });
         copy_pieces<WIDTH / 8, shape::THREADS>(stage, KEY_PIECES,
                                                [&](int key) { return in_matrix(job.s, first + key); });
-        copy_pieces<V_POINTS, shape::THREADS>(stage, KEY_PIECES + WIDTH / 8,
-                                              [&](int key) { return in_record(first + key, 2 * KEY_PIECES); });
+        copy_pieces<V_POINTS + 1, shape::THREADS>(stage, KEY_PIECES + WIDTH / 8,
+                                                  [&](int key) { return in_record(first + key, 2 * KEY_PIECES); });
         copy_commit();
     };
+    for (int owner = 0; shape::PARKED > 0 && owner < shape::SPLITS; owner++) {
+        const int column = head * WIDTH + 16 * (owner * shape::STEPS + HELD) - 8 * KEY_PIECES;
+        copy_pieces<2 * shape::PARKED, shape::THREADS>(
+            &memory->parked[owner], 0, [&](int i) { return in_matrix(job.query, tile.first + i) + column; });
+    }
     request(0);
 
-    uint32_t query[shape::STEPS][4];
+    uint32_t query[HELD][4];
+    float ca[2][3];
     UNROLL
     for (int half = 0; half < 2; half++) {
         const int i = first_row + row_in_warpgroup(half);
         UNROLL
-        for (int step = 0; step < shape::STEPS; step++) {
+        for (int axis = 0; axis < 3; axis++) ca[half][axis] = job.frames[row_of(i)].translation[axis];
+        UNROLL
+        for (int step = 0; step < HELD; step++) {
             const int piece = 2 * (split * shape::STEPS + step);
             load_query_step(query[step], half,
                             piece < KEY_PIECES ? in_record(i, piece)
@@ -137,8 +138,6 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ip
     running_softmax softmax = NEW_SOFTMAX;
     float sums[COLUMNS / 2] = {}, pair_sums[2] = {0, 0};
     const float slope = job.params.pair_slope[head];
-    const int2 near = job.pairs.near[blockIdx.x / heads * (shape::ROWS / NEAR_ROWS) +
-                                     (first_row - tile.first + row_in_warpgroup(0)) / NEAR_ROWS];
     for (int first = 0; first < tile.length; first += KEYS) {
         copy_wait<0>();
         publish_tile();
@@ -146,14 +145,20 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ip
         if (first + KEYS < tile.length) request(first + KEYS);
         if (shape::SPLITS == 1 && first_row >= tile.length) continue;
         auto *stage = &memory->stages[first / KEYS % 2];
-        float logits[KEYS / 2];
-        score_keys<shape::STEPS>(logits, query, stage, 2 * split * shape::STEPS);
+        float logits[KEYS / 2], g[KEYS / 2];
+        start_scoring<HELD, shape::PARKED>(logits, query, stage, 2 * split * shape::STEPS, memory->parked[split].bytes);
+        UNROLL
+        for (int e = 0; e < KEYS / 2; e++)
+            g[e] =
+                pair_feature(ca[e / 2 % 2], *(const float4 *)piece_of(stage, key_of(e), shape::PIECES - 1), job.params);
+        pin<KEYS / 2>(g);
+        finish_scoring<KEYS>(logits);
         if (shape::SPLITS == 2) add_other_half<KEYS>(logits, memory->partial_logits);
-        visit_near_pairs<KEYS>(job, tile, first_row, first, near,
-                               [&](int e, float excess) { logits[e] += slope * excess; });
+        UNROLL
+        for (int e = 0; e < KEYS / 2; e++) logits[e] += slope * g[e];
         weigh_keys<KEYS, COLUMNS>(&softmax, logits, tile.length - first, sums, pair_sums);
-        visit_near_pairs<KEYS>(job, tile, first_row, first, near,
-                               [&](int e, float excess) { pair_sums[e / 2 % 2] += logits[e] * excess; });
+        UNROLL
+        for (int e = 0; e < KEYS / 2; e++) pair_sums[e / 2 % 2] += logits[e] * g[e];
         add_values<COLUMNS>(sums, logits, stage, KEY_PIECES + split * COLUMNS / 8);
     }
 
@@ -163,7 +168,7 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ip
         const int i = first_row + row_in_warpgroup(half);
         const bool wanted = i < tile.length, has_points = split == shape::SPLITS - 1;
         const float scale = fast_reciprocal(quad_sum(softmax.total[half]));
-        const float mean_g = job.pairs.far + quad_sum(pair_sums[half]) * scale;
+        const float mean_g = quad_sum(pair_sums[half]) * scale;
         uint16_t *row = in_matrix(job.features, i), *points = row + heads * WIDTH;
         UNROLL
         for (int n = 0; n < COLUMNS / 8; n++) {
@@ -180,10 +185,10 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS>::THREADS, ip
     }
 }
 
-template <int WIDTH, int V_POINTS = MEROS_MAX_V_POINTS>
+template <int WIDTH, int V_POINTS = MEROS_MAX_V_POINTS, int KEYS = (WIDTH <= 128 ? NARROW_KEYS : 32)>
 static void launch_ipa(meros_device *device, ipa_job job, meros_matrix points, meros_ragged sequences)
 {
-    typedef ipa_shape<WIDTH, V_POINTS> shape;
+    typedef ipa_shape<WIDTH, V_POINTS, KEYS> shape;
     meros_arena arena = {device, NULL};
     const size_t bytes = sizeof(uint4) * record_pieces(shape::KEY_PIECES, V_POINTS) * job.params.heads * points.rows;
     const tile_list list = meros_gpu_list_tiles(&arena, sequences, shape::ROWS, 0);
@@ -191,16 +196,15 @@ static void launch_ipa(meros_device *device, ipa_job job, meros_matrix points, m
     meros_gpu_place_points(device, placed, points, job.frames, &job.params);
     job.records = placed.records;
     job.tiles = list.tiles;
-    job.pairs = meros_gpu_find_near_pairs(&arena, job.frames, list, shape::ROWS, job.params.pair_variance);
-    launch(device, "ipa", ipa<WIDTH, V_POINTS>, (int64_t)list.count * job.params.heads, shape::THREADS, sizeof(shape),
-           job);
+    launch(device, "ipa", ipa<WIDTH, V_POINTS, KEYS>, (int64_t)list.count * job.params.heads, shape::THREADS,
+           sizeof(shape), job);
     meros_arena_release(&arena);
 }
 
 void meros_gpu_ipa(meros_device *device, meros_matrix features, meros_matrix query, meros_matrix points, meros_matrix s,
                    const meros_transform *frames, const meros_ipa_params *params, meros_ragged sequences)
 {
-    const ipa_job job = {features, query, s, NULL, frames, NULL, {}, *params};
+    const ipa_job job = {features, query, s, NULL, frames, NULL, *params};
     switch (s.cols) {
     case 64:
         return launch_ipa<64>(device, job, points, sequences);
@@ -213,6 +217,7 @@ void meros_gpu_ipa(meros_device *device, meros_matrix features, meros_matrix que
     case 384:
         return launch_ipa<384>(device, job, points, sequences);
     default:
-        return launch_ipa<512>(device, job, points, sequences);
+        const bool roomy = meros_gpu_of(device)->shared_bytes >= sizeof(ipa_shape<512, MEROS_MAX_V_POINTS, 32>);
+        return (roomy ? launch_ipa<512> : launch_ipa<512, MEROS_MAX_V_POINTS, 16>)(device, job, points, sequences);
     }
 }

@@ -72,7 +72,7 @@ static __global__ void place_points(placed_points placed, meros_matrix points, c
             (const float *)points.data + (int64_t)row * points.stride + 3 * head * (2 * qk + params.v_points);
         const meros_transform frame = frames[row];
         const float scale = sqrtf(params.spread[head]);
-        uint4 *record = staged + threadIdx.x * (pieces + 1); /* odd, against bank conflicts */
+        uint4 *record = staged + threadIdx.x * pieces;
         for (int piece = 0; piece < pieces; piece++) record[piece] = make_uint4(0, 0, 0, 0);
         write_qk_points<false>(record, frame, local, qk, scale);
         write_qk_points<true>(record + placed.key_pieces, frame, local + 3 * qk, qk, scale);
@@ -81,16 +81,18 @@ static __global__ void place_points(placed_points placed, meros_matrix points, c
             record[2 * placed.key_pieces + p] =
                 pack_piece(v.high[0], v.low[0], v.high[1], v.low[1], v.high[2], v.low[2], 1, 0);
         }
+        const float *ca = frame.translation;
+        *(float4 *)&record[pieces - 1] = make_float4(ca[0], ca[1], ca[2], 0);
     }
     block_sync();
     for (int at = threadIdx.x; at < count * pieces; at += THREADS)
-        placed.records[(int64_t)first * pieces + at] = staged[at + at / pieces];
+        placed.records[(int64_t)first * pieces + at] = staged[at];
 }
 
 void meros_gpu_place_points(meros_device *device, placed_points placed, meros_matrix points,
                             const meros_transform *frames, const meros_ipa_params *params)
 {
     launch(device, "place_points", place_points, meros_ceil_div((int64_t)points.rows * params->heads, THREADS), THREADS,
-           THREADS * sizeof(uint4) * (record_pieces(placed.key_pieces, placed.value_pieces) + 1), placed, points,
-           frames, *params);
+           THREADS * sizeof(uint4) * record_pieces(placed.key_pieces, placed.value_pieces), placed, points, frames,
+           *params);
 }

@@ -7,7 +7,8 @@
 
 /* One residue's record for one head is made of 16-byte pieces:
  *   key_pieces for the query, and as many for the key, whose dot product is spread * sum of p . k - |k|^2 / 2;
- *   value_pieces, one for each point: x high, x low, y high, y low, z high, z low, 1, 0. */
+ *   value_pieces, one for each point: x high, x low, y high, y low, z high, z low, 1, 0;
+ *   the C-alpha, as a float4. */
 typedef struct {
     uint4 *records;
     int32_t key_pieces, value_pieces;
@@ -17,7 +18,7 @@ enum { LEAST_KEY_PIECES = MEROS_MAX_QK_POINTS + 1 };
 
 static __host__ __device__ inline int record_pieces(int key_pieces, int value_pieces)
 {
-    return 2 * key_pieces + value_pieces;
+    return 2 * key_pieces + value_pieces + 1;
 }
 
 void meros_gpu_place_points(meros_device *device, placed_points placed, meros_matrix points,

@@ -43,12 +43,6 @@ typedef struct {
 /* Cuts each sequence, and its `extra` rows, into tiles of `rows`. The longest sequences' come first. */
 tile_list meros_gpu_list_tiles(meros_arena *arena, meros_ragged sequences, int32_t rows, int32_t extra);
 
-DEVICE float squared_distance(const float *a, const float *b)
-{
-    const float x = a[0] - b[0], y = a[1] - b[1], z = a[2] - b[2];
-    return x * x + y * y + z * z;
-}
-
 /* Over the four lanes that share a row of an mma's result. */
 DEVICE float quad_sum(float value)
 {

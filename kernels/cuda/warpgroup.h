@@ -58,6 +58,12 @@ template <int PENDING> DEVICE void products_wait(void)
 #define NAMES_64                                                                                                       \
     NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"                        \
              ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define SUMS_128(d) SUMS_64(d), SUMS_64(d + 64)
+#define NAMES_128                                                                                                      \
+    NAMES_64 ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"                        \
+             ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"                        \
+             ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111"            \
+             ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define WGMMA(shape, count, operands)                                                                                  \
     asm volatile("wgmma.mma_async.sync.aligned." shape " {" NAMES_##count "}, " operands ";"                           \
                  : SUMS_##count(sums)                                                                                  \
@@ -65,8 +71,9 @@ template <int PENDING> DEVICE void products_wait(void)
 
 template <operand_form FORM, int N> DEVICE void wgmma(float *sums, const uint32_t *a, uint64_t descriptor)
 {
-    static_assert(FORM != BF16_BY_ROWS || N == 128, "bf16 comes in one width");
-    if constexpr (FORM == BF16_BY_ROWS)
+    if constexpr (FORM == BF16_BY_ROWS && N == 256)
+        WGMMA("m64n256k16.f32.bf16.bf16", 128, "{%128, %129, %130, %131}, %132, 1, 1, 1, %133");
+    else if constexpr (FORM == BF16_BY_ROWS)
         WGMMA("m64n128k16.f32.bf16.bf16", 64, "{%64, %65, %66, %67}, %68, 1, 1, 1, %69");
     else if constexpr (N == 128)
         WGMMA("m64n128k16.f32.f16.f16", 64, "{%64, %65, %66, %67}, %68, 1, 1, 1, %69");
@@ -86,16 +93,32 @@ DEVICE tile_address address_of_tile(const char *tile)
     return (shared_address(tile) & 0x3ffff) / 16;
 }
 
+DEVICE uint64_t describe(tile_address tile, int offset, int k_stride, int n_stride)
+{
+    return (uint64_t)(n_stride / 16) << 32 | (tile + offset / 16 + (k_stride / 16 << 16));
+}
+
 /* sums[64 x N] += a[64 x 16] b[16 x N], where b starts `offset` bytes into a tile. The next core along k is
  * K_STRIDE bytes on, and the next along n is N_STRIDE bytes on. */
 template <operand_form FORM, int N, int K_STRIDE, int N_STRIDE>
 DEVICE void product(float *sums, const uint32_t *a, tile_address tile, int offset)
 {
-    constexpr int FIRST = N >= 128 ? 128 : N >= 64 ? 64 : N >= 32 ? 32 : 16;
-    const uint32_t low = tile + offset / 16 + (K_STRIDE / 16 << 16);
-    wgmma<FORM, FIRST>(sums, a, (uint64_t)(N_STRIDE / 16) << 32 | low);
+#ifndef WIDE
+#define WIDE 1
+#endif
+    constexpr int FIRST = WIDE && FORM == BF16_BY_ROWS ? 256 : N >= 128 ? 128 : N >= 64 ? 64 : N >= 32 ? 32 : 16;
+    wgmma<FORM, FIRST>(sums, a, describe(tile, offset, K_STRIDE, N_STRIDE));
     if constexpr (N > FIRST)
         product<FORM, N - FIRST, K_STRIDE, N_STRIDE>(sums + FIRST / 2, a, tile, offset + FIRST / 8 * N_STRIDE);
+}
+
+/* The same for F16_BY_ROWS and N = 32, with A in a tile like B's, whose next core down is M_STRIDE bytes on. */
+template <int K_STRIDE, int M_STRIDE, int N_STRIDE>
+DEVICE void product_of_tiles(float *sums, tile_address a, tile_address b, int offset)
+{
+    asm volatile("wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16 {" NAMES_16 "}, %16, %17, 1, 1, 1, 0, 0;"
+                 : SUMS_16(sums)
+                 : "l"(describe(a, offset, K_STRIDE, M_STRIDE)), "l"(describe(b, offset, K_STRIDE, N_STRIDE)));
 }
 
 #else
@@ -147,6 +170,15 @@ DEVICE void product(float *sums, const uint32_t *a, tile_address tile, int offse
                 mma_f16(sums + 4 * (n + half), a, b + 2 * half);
         }
     }
+}
+
+template <int K_STRIDE, int M_STRIDE, int N_STRIDE>
+DEVICE void product_of_tiles(float *sums, tile_address a, tile_address b, int offset)
+{
+    const int lane = threadIdx.x % WARP, octet = threadIdx.x % WARPGROUP / WARP * 2 + lane / 8 % 2;
+    uint32_t fragment[4];
+    load_matrices(fragment, a + offset + lane % 8 * 16 + octet * M_STRIDE + lane / 16 * K_STRIDE);
+    product<F16_BY_ROWS, 32, K_STRIDE, N_STRIDE>(sums, fragment, b, offset);
 }
 
 #endif

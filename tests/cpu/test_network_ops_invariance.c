@@ -80,7 +80,7 @@ static test_matrix run_gru(fixture *f, meros_ragged sequences, int32_t width)
 
 static test_matrix run_ipa(fixture *f, meros_ragged sequences, int32_t width)
 {
-    const meros_ipa_params params = {HEADS, 4, 4, 0.3F, {0.1F, 0.01F}, {0.5F, -0.5F}};
+    const meros_ipa_params params = {HEADS, 4, 4, 0.3F, 20, {0.1F, 0.01F}, {0.5F, -0.5F}};
     const test_matrix features = poisoned_matrix(f, total_rows(sequences), HEADS * (width + 17), MEROS_NARROW);
     const meros_transform *frames = unstrided(f, input(f, sequences, 0, sizeof *frames / sizeof(float), MEROS_F32));
     f->ops->ipa(f->device, features.on_device, input(f, sequences, 0, HEADS * width, MEROS_NARROW).on_device,

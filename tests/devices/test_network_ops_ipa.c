@@ -58,7 +58,7 @@ static void fill_weights(problem *p, int32_t i, int32_t head, int32_t begin, int
             const double *q = placed_point(p, i, head, point), *k = placed_point(p, j, head, p->n.qk_points + point);
             for (int x = 0; x < 3; x++) apart += (q[x] - k[x]) * (q[x] - k[x]);
         }
-        p->pair[j] = sqrt(d2 / (d2 * p->params.pair_variance + 1e-5));
+        p->pair[j] = sqrt(d2 / (d2 * p->params.pair_variance + p->params.pair_epsilon));
         p->weights[j] = dot(host_row(p->query, i) + head * p->n.width, host_row(p->s, j), p->n.width) -
                         p->params.spread[head] / 2 * apart + p->params.pair_slope[head] * p->pair[j];
     }
@@ -106,7 +106,7 @@ static void check_ipa(fixture *f, length_set lengths, shape n)
     const meros_ragged sequences = test_sequences(f, lengths);
     const int32_t *offset = sequences.host_offset, rows = total_rows(sequences);
     const int32_t used = n.heads * (n.width + 4 * n.v_points + 1);
-    problem p = {.n = n, .params = {n.heads, n.qk_points, n.v_points, .pair_variance = 0.3F}};
+    problem p = {.n = n, .params = {n.heads, n.qk_points, n.v_points, .pair_variance = 0.3F, .pair_epsilon = 20}};
     for (int32_t head = 0; head < n.heads; head++) {
         /* From heads that see the whole chain to heads that see a few neighbours. */
         p.params.spread[head] = (float)(0.1 * pow(0.1, (head + 1) % 3) * (1 + draw(f, 0.5)));

@@ -122,7 +122,7 @@ static void add_geometry(const ipa_job *job, ipa_scratch *scratch, int head, int
     const meros_ipa_params *params = job->params;
     const int floats = 3 * params->qk_points, stride = point_floats(params);
     const float by_points = -0.5F * params->spread[head], by_pair = params->pair_slope[head],
-                variance = params->pair_variance;
+                variance = params->pair_variance, epsilon = params->pair_epsilon;
     const float *key_points = placed_points(job, head, row) + floats;
     const meros_transform *frames = job->frames + row;
     for (int j = 0; j < count; j++) {
@@ -133,7 +133,7 @@ static void add_geometry(const ipa_job *job, ipa_scratch *scratch, int head, int
         for (int v = 0; v < TILE_VECTORS; v++) {
             if (v * LANES >= queries) break;
             const int at = j * PANEL + v * LANES;
-            const vfloat g = vsqrt(d2[v] / (d2[v] * variance + 1e-5F));
+            const vfloat g = vsqrt(d2[v] / (d2[v] * variance + epsilon));
             vstore(scratch->logits + at, vload(scratch->logits + at) + by_points * apart[v] + by_pair * g);
             vstore(scratch->pair + at, g);
         }
