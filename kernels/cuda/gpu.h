@@ -25,9 +25,9 @@ static inline int64_t meros_ceil_div(int64_t a, int64_t b)
 }
 
 /* From the kernels' files. */
-extern const meros_network_ops meros_gpu_network_ops __attribute__((weak));
-extern const meros_scan_ops meros_gpu_scan_ops __attribute__((weak));
-void meros_gpu_align(meros_device *device, const meros_align_job *job) __attribute__((weak));
+extern const meros_network_ops meros_gpu_network_ops;
+extern const meros_scan_ops meros_gpu_scan_ops;
+void meros_gpu_align(meros_device *device, const meros_align_job *job);
 
 /* From kernels/cuda/libraries, or from the emulator. */
 

@@ -90,9 +90,10 @@ INTEGER_REDUCTION(warp_max_int, int32_t, max(all, *lanes[i]))
 INTEGER_REDUCTION(warp_sum_int, uint32_t, all + *lanes[i])
 #undef INTEGER_REDUCTION
 
+/* No better than PTX promises. */
 DEVICE float fast_tanh(float x)
 {
-    return tanhf(x);
+    return __uint_as_float((__float_as_uint(tanhf(x)) + 0x1000) & ~0x1fffU);
 }
 
 DEVICE float fast_exp2(float x)

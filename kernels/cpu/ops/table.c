@@ -4,9 +4,9 @@
 #include "kernels/cpu/level.h"
 #include "kernels/cpu/memory.h"
 
-extern const meros_network_ops LEVELLED(network_ops) __attribute__((weak));
-extern const meros_scan_ops LEVELLED(scan_ops) __attribute__((weak));
-void LEVELLED(align)(meros_device *device, const meros_align_job *job) __attribute__((weak));
+extern const meros_network_ops LEVELLED(network_ops);
+extern const meros_scan_ops LEVELLED(scan_ops);
+void LEVELLED(align)(meros_device *device, const meros_align_job *job);
 
 static void wait_for_nothing(meros_device *device)
 {
