@@ -143,7 +143,7 @@ TEAM_INLINE int trace_back(const workspace *w, int width)
 }
 
 /* Leaves the alignment in w->matches, and returns its length. */
-TEAM_INLINE int align_superposed(const workspace *w, const meros_transform *transform, scoring s, int terms)
+TEAM_CALL int align_superposed(const workspace *w, const meros_transform *transform, scoring s, int terms)
 {
     const int width = strip_width(w->target.length);
     for (int strip = 0; strip * width * LANES < w->target.length; strip++) {

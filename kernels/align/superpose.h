@@ -223,7 +223,7 @@ TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
 }
 
 /* The transform that brings x nearest to y. */
-TEAM_INLINE lanes_transform superpose(const moments *m)
+TEAM_CALL lanes_transform superpose(const moments *m)
 {
     const floats share = lanes_reciprocal(lanes_max(m->count, spread(1)));
     floats x[3], y[3], s[3][3], q[4], norm = spread(1e-20F);

@@ -137,7 +137,7 @@ TEAM_INLINE lanes_point points_down(points p, int i)
     return point;
 }
 
-TEAM_INLINE lanes_point points_at(points p, ints i)
+TEAM_CALL lanes_point points_at(points p, ints i)
 {
     lanes_point point;
     UNROLL
