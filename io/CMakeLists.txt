@@ -4,11 +4,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.c structures/*.c structures/*.cpp database
 add_library(meros_io STATIC ${sources})
 target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries Threads::Threads)
 
-# gemmi 0.5 is headers alone; later releases come with a library and a CMake package.
-find_package(gemmi QUIET CONFIG)
-if(TARGET gemmi::gemmi_cpp)
-  target_link_libraries(meros_io PRIVATE gemmi::gemmi_cpp)
-else()
-  find_path(GEMMI_INCLUDE_DIR gemmi/resinfo.hpp REQUIRED)
-  target_include_directories(meros_io SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+# gemmi 0.5 is headers alone, and later releases have a library too. Its CMake package is of no use: on Debian it
+# fails unless the gemmi program is installed.
+find_path(GEMMI_INCLUDE_DIR gemmi/resinfo.hpp REQUIRED)
+target_include_directories(meros_io SYSTEM PRIVATE ${GEMMI_INCLUDE_DIR})
+find_library(GEMMI_LIBRARY gemmi_cpp)
+if(GEMMI_LIBRARY)
+  target_link_libraries(meros_io PRIVATE ${GEMMI_LIBRARY})
 endif()
