@@ -10,12 +10,16 @@ typedef struct {
     bool is_pooled;
 } match_source;
 
-TEAM_INLINE void next_match(lanes_point *x, lanes_point *y, match_source *s)
+typedef struct {
+    lanes_point x, y;
+} matched_points;
+
+TEAM_INLINE matched_points next_match(match_source *s)
 {
-    *x = points_from(s->x, 0);
-    *y = s->is_pooled ? points_from(s->y, 0) : point_at(s->y, 0);
+    const matched_points p = {points_from(s->x, 0), s->is_pooled ? points_from(s->y, 0) : point_at(s->y, 0)};
     s->x = skip_points(s->x, s->stride);
     s->y = skip_points(s->y, s->stride);
+    return p;
 }
 
 /* As weigh_matches. Points at FAR are never chosen, and earn nothing. */
@@ -25,11 +29,10 @@ TEAM_INLINE floats weigh_source(moments *m, match_source s, const lanes_transfor
     *m = no_moments();
     NO_UNROLL
     for (int k = 0; k < s.count; k += s.stride) {
-        lanes_point x, y;
-        next_match(&x, &y, &s);
-        const floats apart = plus_squared_distance(spread(d0 * d0), move(t, x), y);
+        const matched_points p = next_match(&s);
+        const floats apart = plus_squared_distance(spread(d0 * d0), move(t, p.x), p.y);
         sum += lanes_reciprocal(apart);
-        add_match(m, apart <= d0 * d0 + cutoff_squared, x, y);
+        add_match(m, apart <= d0 * d0 + cutoff_squared, p.x, p.y);
     }
     if (!s.is_pooled) return sum;
     pool_moments(m);
@@ -41,9 +44,8 @@ TEAM_INLINE lanes_transform superpose_source(match_source s)
     moments m = no_moments();
     NO_UNROLL
     for (int k = 0; k < s.count; k += s.stride) {
-        lanes_point x, y;
-        next_match(&x, &y, &s);
-        add_match(&m, x.at[0] < FAR, x, y);
+        const matched_points p = next_match(&s);
+        add_match(&m, p.x.at[0] < FAR, p.x, p.y);
     }
     if (s.is_pooled) pool_moments(&m);
     return superpose(&m);
@@ -56,9 +58,8 @@ TEAM_INLINE floats survey_source(floats *third, match_source s, const lanes_tran
     *third = first;
     NO_UNROLL
     for (int k = 0; k < s.count; k += s.stride) {
-        lanes_point x, y;
-        next_match(&x, &y, &s);
-        const floats apart = plus_squared_distance(spread(d0 * d0), move(t, x), y);
+        const matched_points p = next_match(&s);
+        const floats apart = plus_squared_distance(spread(d0 * d0), move(t, p.x), p.y);
         sum += lanes_reciprocal(apart);
         *third = lanes_min(*third, lanes_max(second, apart));
         second = lanes_min(second, lanes_max(first, apart));

@@ -1,45 +1,44 @@
 /* kernels/align/team_simd.h - team.h on the CPU: one member, whose lanes are the widest vector of this SIMD level. */
 #ifndef MEROS_ALIGN_TEAM_SIMD_H
 #define MEROS_ALIGN_TEAM_SIMD_H
-#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+
+#include "kernels/cpu/ops/simd.h"
 
 /* The lists are the shuffles of lanes_shift and points_down. */
 #if defined(__AVX512F__)
-#include <immintrin.h>
-#define LANES_X86(operation) _mm512_##operation##_ps
 #define LANES_SHIFTED 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14
 #define LANES_REVERSED 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
-enum { LANES = 16 };
 #elif defined(__AVX2__)
-#include <immintrin.h>
-#define LANES_X86(operation) _mm256_##operation##_ps
 #define LANES_SHIFTED 8, 0, 1, 2, 3, 4, 5, 6
 #define LANES_REVERSED 7, 6, 5, 4, 3, 2, 1, 0
-enum { LANES = 8 };
 #else
 #define LANES_SHIFTED 4, 0, 1, 2
 #define LANES_REVERSED 3, 2, 1, 0
-enum { LANES = 4 };
 #endif
 enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 
-#define TEAM_INLINE static inline __attribute__((always_inline))
+#define TEAM_INLINE ALWAYS_INLINE
 #define TEAM_CALL static __attribute__((noinline))
 #define STORED(type) type
 #define lanes_cursor(p, direction) (p)
 #define MEMBER_LOOP
 #define TEAM_ANYWHERE static inline
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL UNROLLED
 #define NO_UNROLL _Pragma("GCC unroll 1")
 
-typedef float floats __attribute__((vector_size(4 * LANES)));
-typedef int32_t ints __attribute__((vector_size(4 * LANES)));
-typedef uint32_t bitsets __attribute__((vector_size(4 * LANES)));
-typedef ints flags;
+typedef vfloat floats;
+typedef vint ints, flags;
+typedef vbits bitsets;
+
+#define spread vsplat
+#define lanes_load vload
+#define lanes_store vstore
+#define lanes_choose vselect
+#define lanes_max vmax
+#define lanes_min vmin
+#define lanes_sum vsum
 
 TEAM_INLINE int team_member(void)
 {
@@ -68,23 +67,6 @@ TEAM_INLINE ints lane_index(void)
     UNROLL
     for (int l = 0; l < LANES; l++) index[l] = l;
     return index;
-}
-
-TEAM_INLINE floats spread(float value)
-{
-    return value - (floats){0};
-}
-
-TEAM_INLINE floats lanes_load(const float *memory)
-{
-    floats value;
-    memcpy(&value, memory, sizeof value);
-    return value;
-}
-
-TEAM_INLINE void lanes_store(float *memory, floats value)
-{
-    memcpy(memory, &value, sizeof value);
 }
 
 /* Each coordinate has an array of its own. */
@@ -162,29 +144,6 @@ TEAM_INLINE void write_point(points p, int i, const float *four)
     for (int a = 0; a < 4; a++) COORDINATE(p, i, a) = four[a];
 }
 
-TEAM_INLINE floats lanes_choose(flags condition, floats yes, floats no)
-{
-    return (floats)((condition & (ints)yes) | (~condition & (ints)no));
-}
-
-TEAM_INLINE floats lanes_max(floats a, floats b)
-{
-#ifdef LANES_X86
-    return LANES_X86(max)(a, b);
-#else
-    return lanes_choose(a > b, a, b);
-#endif
-}
-
-TEAM_INLINE floats lanes_min(floats a, floats b)
-{
-#ifdef LANES_X86
-    return LANES_X86(min)(a, b);
-#else
-    return lanes_choose(a < b, a, b);
-#endif
-}
-
 TEAM_INLINE ints lanes_min_int(ints a, int b)
 {
     return ((a < b) & a) | ((a >= b) & b);
@@ -202,24 +161,12 @@ TEAM_INLINE floats lanes_reciprocal(floats value)
 
 TEAM_INLINE floats lanes_rsqrt(floats value)
 {
-#ifdef LANES_X86
-    value = LANES_X86(sqrt)(value);
-#else
-    for (int l = 0; l < LANES; l++) value[l] = sqrtf(value[l]);
-#endif
-    return 1 / value;
+    return 1 / vsqrt(value);
 }
 
 TEAM_INLINE floats lanes_to_float(ints value)
 {
     return __builtin_convertvector(value, floats);
-}
-
-TEAM_INLINE float lanes_sum(floats value)
-{
-    float sum = 0;
-    for (int l = 0; l < LANES; l++) sum += value[l];
-    return sum;
 }
 
 TEAM_INLINE float lanes_greatest(floats value)

@@ -42,7 +42,7 @@ class Answers(unittest.TestCase):
         names = {row[side] for row in self.answers for side in ("query", "target")}
         self.domains = {s.name: s for s in sets.from_npz(support.SHARED / "data/scop40.npz") if s.name in names}
         scratch = support.scratch(self)
-        self.folder = support.write_traces(scratch / "domains", self.domains.values())
+        self.folder = sets.write_traces(scratch / "domains", self.domains.values())
         self.pairs = scratch / "pairs.tsv"
         self.pairs.write_text("".join(f"{row['query']}\t{row['target']}\n" for row in self.answers))
 
