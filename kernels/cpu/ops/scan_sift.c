@@ -12,6 +12,7 @@ enum {
     TILE = MEROS_SCAN_TILE,
     WORDS = MEROS_DIM / 4,
     TERMS = WORDS * TERMS_PER_WORD,
+    WAITING = 32,           /* hits that join a list together, since threads contend for its size */
     BLOCK = 192,            /* queries that share a transposed tile */
     THREAD_SCORES = 1 << 15 /* work that is worth more threads; a row costs about 8 scores more */
 };
@@ -29,10 +30,16 @@ typedef struct {
 typedef ints transposed_tile[TERMS][TILE / LANES];
 
 typedef struct {
+    int32_t row, product;
+    float step, error;
+} hit;
+
+typedef struct {
     int32_t terms[TERMS];
     int32_t bias, longest;
     scan_gate gate;
-    int64_t index;
+    int32_t index, waiting;
+    hit hits[WAITING];
 } sifting_query;
 
 static void load_query(sifting_query *query, const meros_scan_lists *lists, int64_t q)
@@ -51,7 +58,8 @@ static void load_query(sifting_query *query, const meros_scan_lists *lists, int6
     query->bias = -ROW_BIAS * sum;
     query->longest = lists->queries.length[q];
     query->gate = scan_gate_of(lists->threshold[q], lists->queries.rounding[q]);
-    query->index = q;
+    query->index = (int32_t)q;
+    query->waiting = 0;
 }
 
 static void load_tile(row_tile *tile, const meros_scan_span *span, int64_t number)
@@ -115,24 +123,36 @@ static inline uint64_t passing_rows(ints products, const row_tile *tile, int vec
     return passing(reach, query->gate.level, tile->length[vector], query->longest) << vector * LANES;
 }
 
-static void append(const meros_scan_lists *lists, int64_t q, const row_tile *tile, const int32_t *products,
-                   uint64_t hits)
+static void append_waiting(const meros_scan_lists *lists, sifting_query *query)
 {
-    const int32_t count = __builtin_popcountll(hits);
-    const int32_t place = __atomic_fetch_add(&lists->filled[q], count, __ATOMIC_RELAXED);
+    const int64_t q = query->index;
+    const int32_t count = query->waiting, place = __atomic_fetch_add(&lists->filled[q], count, __ATOMIC_RELAXED);
+    query->waiting = 0;
     if (place + count > lists->capacity) return;
     const meros_rounding rounding = lists->queries.rounding[q];
     meros_scan_key *keys = lists->keys + q * lists->capacity + place;
     float *upper = lists->upper + q * lists->capacity + place;
-    for (; hits; hits &= hits - 1) {
-        const int row = __builtin_ctzll(hits);
-        const scan_bounds bounds = scan_bounds_of(products[row], rounding, tile->rounding[row]);
-        *keys++ = scan_key(bounds.lower, tile->first_row + row);
-        *upper++ = bounds.upper;
+    for (int32_t i = 0; i < count; i++) {
+        const hit *found = &query->hits[i];
+        const scan_bounds bounds =
+            scan_bounds_of(found->product, rounding, (meros_rounding){found->step, found->error});
+        keys[i] = scan_key(bounds.lower, found->row);
+        upper[i] = bounds.upper;
     }
 }
 
-static void sift_single(const meros_scan_lists *lists, const row_tile *tile, const sifting_query *query)
+static inline void note_hits(const meros_scan_lists *lists, sifting_query *query, const row_tile *tile,
+                             const ints *products, uint64_t hits)
+{
+    for (hits &= tile->present; hits; hits &= hits - 1) {
+        const int row = __builtin_ctzll(hits);
+        query->hits[query->waiting++] = (hit){tile->first_row + row, ((const int32_t *)products)[row],
+                                              tile->rounding[row].step, tile->rounding[row].error};
+        if (query->waiting == WAITING) append_waiting(lists, query);
+    }
+}
+
+static void sift_single(const meros_scan_lists *lists, const row_tile *tile, sifting_query *query)
 {
     ints terms[TERMS / LANES], products[TILE / LANES];
     uint64_t hits = 0;
@@ -152,11 +172,11 @@ static void sift_single(const meros_scan_lists *lists, const row_tile *tile, con
         products[vector] = sums_across(square) + query->bias;
         hits |= passing_rows(products[vector], tile, vector, query);
     }
-    if (hits & tile->present) append(lists, query->index, tile, (const int32_t *)products, hits & tile->present);
+    note_hits(lists, query, tile, products, hits);
 }
 
 static void sift_group(const meros_scan_lists *lists, const row_tile *tile, transposed_tile terms,
-                       const sifting_query *queries)
+                       sifting_query *queries)
 {
     ints products[GROUP][TILE / LANES];
     uint64_t hits[GROUP] = {0};
@@ -178,9 +198,7 @@ static void sift_group(const meros_scan_lists *lists, const row_tile *tile, tran
             }
         }
     }
-    for (int q = 0; q < GROUP; q++)
-        if (hits[q] & tile->present)
-            append(lists, queries[q].index, tile, (const int32_t *)products[q], hits[q] & tile->present);
+    for (int q = 0; q < GROUP; q++) note_hits(lists, &queries[q], tile, products[q], hits[q]);
 }
 
 static void sift_block(const meros_scan_lists *lists, const meros_scan_span *span, int64_t first_query, int count,
@@ -197,6 +215,7 @@ static void sift_block(const meros_scan_lists *lists, const meros_scan_span *spa
         for (; q + GROUP <= count; q += GROUP) sift_group(lists, &tile, terms, queries + q);
         for (; q < count; q++) sift_single(lists, &tile, queries + q);
     }
+    for (int q = 0; q < count; q++) append_waiting(lists, &queries[q]);
 }
 
 /* Each thread takes an equal stretch of the pairs of block and tile, so that few threads share a list. */
