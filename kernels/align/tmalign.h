@@ -127,9 +127,9 @@ TEAM_INLINE search_effort choose_effort(int query_length, int target_length, boo
     e.threading_stride = fast ? greatest(sampled, least(3, 1 + shorter / 30)) : sampled;
     e.pieces_stride = fast ? 0 : sampled + (shorter > 150);
     e.screening_stride = shorter < 60 ? 2 : shorter < 120 ? 3 : 4 + shorter / 250;
-    e.fragment_tries = fast ? 3 : least(24, greatest(6, (1 << 18) / query_length / target_length));
-    e.turns = fast ? 2 : MAX_TURNS;
-    e.rounds = fast ? 3 : 16;
+    e.fragment_tries = fast ? 5 : least(24, greatest(6, (1 << 18) / query_length / target_length));
+    e.turns = fast ? 3 : MAX_TURNS;
+    e.rounds = fast ? 4 : 16;
     e.final_rounds = fast ? 3 : 6;
     e.final_places = fast ? 5 : 12;
     e.same_within = fast ? 0.4F : 0.1F;
