@@ -12,10 +12,16 @@ typedef struct {
     int32_t heads, tokens, residues;
 } attention_job;
 
+/* Queries stay in shared memory. Held in registers through the loop, 64-wide ones are overwritten by ptxas 13.0. */
+template <int WIDTH> struct attention_memory {
+    key_tile<KEYS, WIDTH / 4> stages[2];
+    key_tile<ROWS, WIDTH / 8> queries;
+};
+
 template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attention(const attention_job job)
 {
     constexpr int PIECES = WIDTH / 8;
-    key_tile<KEYS, 2 *PIECES> *stages = (key_tile<KEYS, 2 * PIECES> *)dynamic_shared();
+    attention_memory<WIDTH> *memory = (attention_memory<WIDTH> *)dynamic_shared();
     const row_tile tile = job.tiles[blockIdx.x / job.heads];
     const int column = blockIdx.x % job.heads * WIDTH, all_heads = job.heads * WIDTH;
     const int count = tile.length + job.tokens, first_row = tile.first + threadIdx.x / WARPGROUP * WARPGROUP_ROWS;
@@ -28,19 +34,16 @@ template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attent
         return (uint16_t *)matrix.data + row * matrix.stride + column;
     };
     const auto request = [=](int first) {
-        auto *stage = &stages[first / KEYS % 2];
+        auto *stage = &memory->stages[first / KEYS % 2];
         copy_pieces<PIECES, THREADS>(stage, 0, [=](int key) { return row_of(job.qkv, first + key) + all_heads; });
         copy_pieces<PIECES, THREADS>(stage, PIECES,
                                      [=](int key) { return row_of(job.qkv, first + key) + 2 * all_heads; });
         copy_commit();
     };
+    copy_pieces<PIECES, THREADS>(&memory->queries, 0, [=](int i) { return row_of(job.qkv, tile.first + i); });
     request(0);
 
-    uint32_t query[WIDTH / 16][4];
-    UNROLL
-    for (int i = 0; i < WIDTH / 8; i++)
-        load_query_step(query[i / 2], i % 2, row_of(job.qkv, first_row + row_in_warpgroup(i % 2)) + i / 2 * 16);
-
+    const char *queries = piece_of(&memory->queries, first_row - tile.first, 0);
     running_softmax softmax = NEW_SOFTMAX;
     float sums[WIDTH / 2] = {};
     for (int first = 0; first < count; first += KEYS) {
@@ -49,9 +52,9 @@ template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attent
         block_sync();
         if (first + KEYS < count) request(first + KEYS);
         if (first_row >= count) continue;
-        const auto *stage = &stages[first / KEYS % 2];
+        const auto *stage = &memory->stages[first / KEYS % 2];
         float logits[KEYS / 2];
-        start_scoring<WIDTH / 16>(logits, query, stage, 0);
+        start_scoring<0, WIDTH / 16>(logits, NULL, stage, 0, queries);
         finish_scoring<KEYS>(logits);
         weigh_keys<KEYS, WIDTH>(&softmax, logits, count - first, sums, NULL);
         add_values<WIDTH>(sums, logits, stage, PIECES);
@@ -68,8 +71,7 @@ template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attent
 
 template <int WIDTH> static void launch_attention(meros_device *device, const attention_job &job, int64_t tiles)
 {
-    launch(device, "attention", attention<WIDTH>, tiles * job.heads, THREADS, 2 * sizeof(key_tile<KEYS, WIDTH / 4>),
-           job);
+    launch(device, "attention", attention<WIDTH>, tiles * job.heads, THREADS, sizeof(attention_memory<WIDTH>), job);
 }
 
 void meros_gpu_attention(meros_device *device, meros_matrix y, meros_matrix qkv, int32_t heads, int32_t tokens,

@@ -5,39 +5,29 @@
 #include "kernels/cuda/network.h"
 #include "kernels/cuda/warpgroup.h"
 
-/* A key is a row of 16-byte pieces, and 8 keys' pieces make a core. The gap between cores lets a warp copy along a
- * row without bank conflicts. */
-#ifndef PIECE_GAP
-#define PIECE_GAP 16
-#endif
-enum { PIECE_STRIDE = CORE_BYTES + PIECE_GAP };
-
+/* A key is a row of 16-byte pieces, and one piece of 8 keys makes a core. */
 template <int KEYS, int PIECES> struct key_tile {
-    enum { OCTET_STRIDE = PIECES * PIECE_STRIDE };
+    enum { OCTET_STRIDE = PIECES * CORE_BYTES };
     char bytes[KEYS / 8 * OCTET_STRIDE];
 };
 
 template <int KEYS, int PIECES> DEVICE char *piece_of(key_tile<KEYS, PIECES> *tile, int key, int piece)
 {
-    return tile->bytes + key / 8 * tile->OCTET_STRIDE + piece * PIECE_STRIDE + key % 8 * 16;
+    return tile->bytes + key / 8 * tile->OCTET_STRIDE + piece * CORE_BYTES + key % 8 * 16;
 }
 
 /* Starts to copy COUNT pieces of every key, from row_of(key) into the tile's pieces from `first` on. */
 template <int COUNT, int THREADS, int KEYS, int PIECES, typename RowOf>
 DEVICE void copy_pieces(key_tile<KEYS, PIECES> *tile, int first, RowOf row_of)
 {
-    /* A thread serves one key, so that it finds one row. */
+    /* A thread serves one key, so that it finds one row, and 8 neighbours fill a core. */
     constexpr int SHARERS = THREADS / KEYS;
-#if PIECE_GAP
-    const int key = threadIdx.x / SHARERS, mine = threadIdx.x % SHARERS;
-#else
     const int key = threadIdx.x / (8 * SHARERS) * 8 + threadIdx.x % 8, mine = threadIdx.x / 8 % SHARERS;
-#endif
     const uint16_t *from = row_of(key) + 8 * mine;
     char *to = piece_of(tile, key, first + mine);
     UNROLL
     for (int piece = 0; piece < COUNT; piece += SHARERS)
-        if (piece + SHARERS <= COUNT || piece + mine < COUNT) copy_async(to + piece * PIECE_STRIDE, from + 8 * piece);
+        if (piece + SHARERS <= COUNT || piece + mine < COUNT) copy_async(to + piece * CORE_BYTES, from + 8 * piece);
 }
 
 DEVICE int row_in_warpgroup(int half)
@@ -51,34 +41,30 @@ DEVICE int key_of(int e)
     return e / 4 * 8 + threadIdx.x % 4 * 2 + e % 2;
 }
 
-/* This thread's share of one row of a step of A, from the row's 16 halves. */
-DEVICE void load_query_step(uint32_t *a, int half, const uint16_t *sixteen)
-{
-    a[half] = ((const uint32_t *)sixteen)[threadIdx.x % 4];
-    a[2 + half] = ((const uint32_t *)sixteen)[4 + threadIdx.x % 4];
-}
-
 /* Starts logits = query . keys, from piece `first`. The query's first STEPS steps are in registers, and PARKED more in
  * a tile. */
-template <int STEPS, int PARKED = 0, int KEYS, int PIECES>
+template <int STEPS, int PARKED, int KEYS, int PIECES>
 DEVICE void start_scoring(float *logits, const uint32_t (*query)[4], const key_tile<KEYS, PIECES> *tile, int first,
-                          const char *parked = NULL)
+                          const char *parked)
 {
-    constexpr int STEP_BYTES = 2 * PIECE_STRIDE, OCTET_STRIDE = PIECES * PIECE_STRIDE;
-    const char *keys = tile->bytes + first * PIECE_STRIDE;
+    constexpr int STEP_BYTES = 2 * CORE_BYTES, OCTET_STRIDE = PIECES * CORE_BYTES;
+    const char *keys = tile->bytes + first * CORE_BYTES;
     UNROLL
     for (int e = 0; e < KEYS / 2; e++) logits[e] = 0;
     pin<KEYS / 2>(logits);
     products_begin();
     UNROLL
     for (int step = 0; step < STEPS; step++)
-        product<F16_BY_ROWS, KEYS, PIECE_STRIDE, OCTET_STRIDE>(logits, query[step], address_of_tile(keys),
-                                                               step * STEP_BYTES);
+        product<F16_BY_ROWS, KEYS, CORE_BYTES, OCTET_STRIDE>(logits, query[step], address_of_tile(keys),
+                                                             step * STEP_BYTES);
     if constexpr (PARKED > 0) {
         UNROLL
-        for (int step = 0; step < PARKED; step++)
-            product_of_tiles<PIECE_STRIDE, PARKED * STEP_BYTES, OCTET_STRIDE>(
-                logits, address_of_tile(parked), address_of_tile(keys + STEPS * STEP_BYTES), step * STEP_BYTES);
+        for (int i = 0; i < PARKED * KEYS / 32; i++) {
+            const int step = i % PARKED, octet = i / PARKED * 4;
+            product_of_tiles<CORE_BYTES, PARKED * STEP_BYTES, OCTET_STRIDE>(
+                logits + 4 * octet, address_of_tile(parked),
+                address_of_tile(keys + STEPS * STEP_BYTES + octet * OCTET_STRIDE), step * STEP_BYTES);
+        }
     }
     products_commit();
 }
@@ -142,8 +128,8 @@ DEVICE void weigh_keys(running_softmax *softmax, float *logits, int valid, float
 template <int COLUMNS, int KEYS, int PIECES>
 DEVICE void add_values(float *sums, const float *weights, const key_tile<KEYS, PIECES> *tile, int first)
 {
-    constexpr int OCTET_STRIDE = PIECES * PIECE_STRIDE;
-    const tile_address values = address_of_tile(tile->bytes + first * PIECE_STRIDE);
+    constexpr int OCTET_STRIDE = PIECES * CORE_BYTES;
+    const tile_address values = address_of_tile(tile->bytes + first * CORE_BYTES);
     uint32_t a[KEYS / 4];
     UNROLL
     for (int word = 0; word < KEYS / 4; word++) a[word] = pack_f16(weights[2 * word], weights[2 * word + 1]);
@@ -151,8 +137,7 @@ DEVICE void add_values(float *sums, const float *weights, const key_tile<KEYS, P
     products_begin();
     UNROLL
     for (int step = 0; step < KEYS / 16; step++)
-        product<F16_BY_COLUMNS, COLUMNS, OCTET_STRIDE, PIECE_STRIDE>(sums, a + 4 * step, values,
-                                                                     2 * step * OCTET_STRIDE);
+        product<F16_BY_COLUMNS, COLUMNS, OCTET_STRIDE, CORE_BYTES>(sums, a + 4 * step, values, 2 * step * OCTET_STRIDE);
     products_commit();
     products_wait<0>();
     pin<COLUMNS / 2>(sums);

@@ -4,28 +4,18 @@
  *        one copy of s is both key and value. g is made from the C-alphas while the tensor cores score.
  * Tile:  64 rows of one head per warpgroup, with the queries and sums in registers. From 256 columns up those do
  *        not fit, so two warpgroups take half the columns each, and add their logits through shared memory.
- * Bound: the tensor cores, and L2, which sends every key to each block of rows. */
+ * Bound: latency: registers allow 8 warps on a multiprocessor, whose products and softmax take turns. */
 #include "kernels/cuda/flash.h"
 #include "kernels/cuda/ipa_points.h"
 
-#ifndef PARK
-#define PARK 12
-#endif
-#ifndef NARROW_GROUPS
-#define NARROW_GROUPS 2
-#define NARROW_BLOCKS 1
-#define NARROW_KEYS 64
-#endif
+enum { THREADS = 2 * WARPGROUP };
 
 template <int WIDTH, int V_POINTS, int TILE_KEYS> struct ipa_shape {
     enum {
         SPLITS = WIDTH >= 256 ? 2 : 1,
-        GROUPS = WIDTH <= 128 ? NARROW_GROUPS : 2,
-        BLOCKS = WIDTH <= 128 ? NARROW_BLOCKS : 1,
-        THREADS = GROUPS * WARPGROUP,
-        ROWS = GROUPS / SPLITS * WARPGROUP_ROWS,
+        ROWS = THREADS / WARPGROUP / SPLITS * WARPGROUP_ROWS,
         KEYS = TILE_KEYS,
-        PARKED = WIDTH == 512 && KEYS == 32 ? PARK : 0,  /* steps of the query that registers have no room for */
+        PARKED = WIDTH == 512 && KEYS == 32 ? 12 : 0,    /* steps of the query that registers have no room for */
         KEY_PIECES = SPLITS == 2 ? 8 : LEAST_KEY_PIECES, /* padded so that the halves are whole steps */
         PIECES = KEY_PIECES + WIDTH / 8 + V_POINTS + 1,
         STEPS = (KEY_PIECES + WIDTH / 8) / 2 / SPLITS, /* of the logits, for one warpgroup */
@@ -44,18 +34,25 @@ typedef struct {
     meros_ipa_params params;
 } ipa_job;
 
+/* This thread's share of one row of a step of A, from the row's 16 halves. */
+DEVICE void load_query_step(uint32_t *a, int half, const uint16_t *sixteen)
+{
+    a[half] = ((const uint32_t *)sixteen)[threadIdx.x % 4];
+    a[2 + half] = ((const uint32_t *)sixteen)[4 + threadIdx.x % 4];
+}
+
 /* Both warpgroups get the same sums, as a + b = b + a. */
 template <int KEYS> DEVICE void add_other_half(float *logits, float4 *partial)
 {
     UNROLL
     for (int n = 0; n < KEYS / 8; n++) {
         const float *four = logits + 4 * n;
-        partial[n * 2 * WARPGROUP + threadIdx.x] = make_float4(four[0], four[1], four[2], four[3]);
+        partial[n * THREADS + threadIdx.x] = make_float4(four[0], four[1], four[2], four[3]);
     }
     block_sync();
     UNROLL
     for (int n = 0; n < KEYS / 8; n++) {
-        const float4 other = partial[n * 2 * WARPGROUP + (threadIdx.x ^ WARPGROUP)];
+        const float4 other = partial[n * THREADS + (threadIdx.x ^ WARPGROUP)];
         float *four = logits + 4 * n;
         four[0] += other.x, four[1] += other.y, four[2] += other.z, four[3] += other.w;
     }
@@ -83,9 +80,7 @@ DEVICE void store_point(uint16_t *four, const float *high_and_low, const meros_t
 }
 
 template <int WIDTH, int V_POINTS, int KEYS>
-static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS, KEYS>::THREADS,
-                                         ipa_shape<WIDTH, V_POINTS, KEYS>::BLOCKS)
-    ipa(const __grid_constant__ ipa_job job)
+static __global__ void __launch_bounds__(THREADS, 1) ipa(const __grid_constant__ ipa_job job)
 {
     typedef ipa_shape<WIDTH, V_POINTS, KEYS> shape;
     constexpr int HELD = shape::STEPS - shape::PARKED, KEY_PIECES = shape::KEY_PIECES, COLUMNS = shape::COLUMNS;
@@ -105,17 +100,16 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS, KEYS>::THREA
     };
     const auto request = [&](int first) {
         auto *stage = &memory->stages[first / KEYS % 2];
-        copy_pieces<KEY_PIECES, shape::THREADS>(stage, 0, [&](int key) { return in_record(first + key, KEY_PIECES); });
-        copy_pieces<WIDTH / 8, shape::THREADS>(stage, KEY_PIECES,
-                                               [&](int key) { return in_matrix(job.s, first + key); });
-        copy_pieces<V_POINTS + 1, shape::THREADS>(stage, KEY_PIECES + WIDTH / 8,
-                                                  [&](int key) { return in_record(first + key, 2 * KEY_PIECES); });
+        copy_pieces<KEY_PIECES, THREADS>(stage, 0, [&](int key) { return in_record(first + key, KEY_PIECES); });
+        copy_pieces<WIDTH / 8, THREADS>(stage, KEY_PIECES, [&](int key) { return in_matrix(job.s, first + key); });
+        copy_pieces<V_POINTS + 1, THREADS>(stage, KEY_PIECES + WIDTH / 8,
+                                           [&](int key) { return in_record(first + key, 2 * KEY_PIECES); });
         copy_commit();
     };
     for (int owner = 0; shape::PARKED > 0 && owner < shape::SPLITS; owner++) {
         const int column = head * WIDTH + 16 * (owner * shape::STEPS + HELD) - 8 * KEY_PIECES;
-        copy_pieces<2 * shape::PARKED, shape::THREADS>(
-            &memory->parked[owner], 0, [&](int i) { return in_matrix(job.query, tile.first + i) + column; });
+        copy_pieces<2 * shape::PARKED, THREADS>(&memory->parked[owner], 0,
+                                                [&](int i) { return in_matrix(job.query, tile.first + i) + column; });
     }
     request(0);
 
@@ -185,7 +179,7 @@ static __global__ void __launch_bounds__(ipa_shape<WIDTH, V_POINTS, KEYS>::THREA
     }
 }
 
-template <int WIDTH, int V_POINTS = MEROS_MAX_V_POINTS, int KEYS = (WIDTH <= 128 ? NARROW_KEYS : 32)>
+template <int WIDTH, int V_POINTS = MEROS_MAX_V_POINTS, int KEYS = (WIDTH <= 128 ? 64 : 32)>
 static void launch_ipa(meros_device *device, ipa_job job, meros_matrix points, meros_ragged sequences)
 {
     typedef ipa_shape<WIDTH, V_POINTS, KEYS> shape;
@@ -196,8 +190,8 @@ static void launch_ipa(meros_device *device, ipa_job job, meros_matrix points, m
     meros_gpu_place_points(device, placed, points, job.frames, &job.params);
     job.records = placed.records;
     job.tiles = list.tiles;
-    launch(device, "ipa", ipa<WIDTH, V_POINTS, KEYS>, (int64_t)list.count * job.params.heads, shape::THREADS,
-           sizeof(shape), job);
+    launch(device, "ipa", ipa<WIDTH, V_POINTS, KEYS>, (int64_t)list.count * job.params.heads, THREADS, sizeof(shape),
+           job);
     meros_arena_release(&arena);
 }
 
