@@ -18,7 +18,7 @@ template <int BYTES, int THREADS> DEVICE void copy_together(void *shared, const 
     }
 }
 
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && !defined(NO_BULK)
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
 /* By one thread, before publish_tile and a barrier. */
 DEVICE void bulk_prepare(bulk_signal *signal)

@@ -231,8 +231,8 @@ template <bool ROOMY> DEVICE int await_weights(edge_memory<ROOMY> *memory, ring_
     return at.weight % RING;
 }
 
-#ifndef ORDER
-#define ORDER 1
+#ifndef STAGGER
+#define STAGGER 1
 #endif
 template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges(const edge_job job)
 {
@@ -253,6 +253,18 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
     UNROLL
     for (int chunk = 0; chunk < layout::AHEAD; chunk++) request_chunk(memory, &filling, job, source, chunk);
 
+    /* Opens a chunk's nodes to all, and asks for a later chunk. A warp is held while its products start, so the
+     * second warpgroup meets half a chunk late: it multiplies while the first builds, and the other way round. */
+    const auto meet = [&](int chunk, pair_tile next) {
+        const int wanted = (chunk + layout::AHEAD) % CHUNKS;
+        copy_wait<layout::AHEAD - 1>();
+        block_sync_anywhere();
+        if (wanted == 0) source = source_of(job, next);
+        request_chunk(memory, &filling, job, source, wanted);
+    };
+    const bool is_late = STAGGER && shuffle(threadIdx.x / WARPGROUP, 0);
+    if (is_late) meet(0, tile);
+
     const tile_address weights = address_of_tile(memory->weight[0]);
     float totals[MESSAGE / 4] = {};
     while (tile.index < job.list.count) {
@@ -268,20 +280,15 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
         pin<MESSAGE / 2>(sums);
         UNROLL
         for (int chunk = 0; chunk < CHUNKS; chunk++) {
-            const int wanted = (chunk + layout::AHEAD) % CHUNKS;
-            copy_wait<layout::AHEAD - 1>();
-#ifdef NO_BULK
-            publish_tile();
-#endif
-            block_sync();
-            if (wanted == 0) source = source_of(job, next);
-            const node_chunk *nodes = &memory->nodes[reading.nodes];
-            const float *by_distance = memory->vectors.by_distance + chunk * CHUNK;
-#if ORDER == 0
-            request_chunk(memory, &filling, job, source, wanted);
+            if (!is_late) meet(chunk, next);
             uint32_t a[STEPS][4];
             UNROLL
-            for (int step = 0; step < STEPS; step++) build_hidden(a[step], nodes, by_distance, step, d2);
+            for (int step = 0; step < STEPS; step++)
+                build_hidden(a[step], &memory->nodes[reading.nodes], memory->vectors.by_distance + chunk * CHUNK, step,
+                             d2);
+            pin<4 * STEPS>(a[0]);
+            products_wait<0>();
+            if (is_late) meet(chunk + 1, next);
             const int slot = await_weights(memory, reading, chunk);
             products_begin();
             UNROLL
@@ -289,21 +296,6 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
                 product<BF16_BY_ROWS, MESSAGE, CORE_BYTES, 2 * CORE_BYTES>(sums, a[step], weights,
                                                                            slot * CHUNK_BYTES + step * STEP_BYTES);
             products_commit();
-            products_wait<1>();
-#else
-            const int slot = await_weights(memory, reading, chunk);
-            UNROLL
-            for (int step = 0; step < STEPS; step++) {
-                uint32_t a[4];
-                build_hidden(a, nodes, by_distance, step, d2);
-                products_begin();
-                product<BF16_BY_ROWS, MESSAGE, CORE_BYTES, 2 * CORE_BYTES>(sums, a, weights,
-                                                                           slot * CHUNK_BYTES + step * STEP_BYTES);
-                products_commit();
-                if (step == 0) request_chunk(memory, &filling, job, source, wanted);
-                products_wait<ORDER>();
-            }
-#endif
             advance<ROOMY>(&reading, chunk);
         }
         products_wait<0>();
@@ -312,10 +304,11 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
         if (next.first_j == 0) store_totals(totals, job, tile);
         tile = next;
     }
+    if (!is_late) meet(0, tile);
     /* The stream has run ahead of the last tile, and must not outlive the block. */
     copy_wait<0>();
     UNROLL
-    for (int chunk = 0; chunk < layout::AHEAD; chunk++) {
+    for (int chunk = 0; chunk <= layout::AHEAD; chunk++) {
         await_weights(memory, reading, chunk);
         advance<ROOMY>(&reading, chunk);
     }

@@ -54,6 +54,12 @@ DEVICE void block_sync(void)
     __syncthreads();
 }
 
+/* The same barrier, for warps that reach it at different places in the code. */
+DEVICE void block_sync_anywhere(void)
+{
+    asm volatile("barrier.sync 0;" ::: "memory");
+}
+
 DEVICE void warp_sync(void)
 {
     __syncwarp();

@@ -30,6 +30,12 @@ template <int COUNT> DEVICE void pin(float *sums)
     for (int i = 0; i < COUNT; i++) asm volatile("" : "+f"(sums[i])::"memory");
 }
 
+template <int COUNT> DEVICE void pin(uint32_t *words)
+{
+    UNROLL
+    for (int i = 0; i < COUNT; i++) asm volatile("" : "+r"(words[i])::"memory");
+}
+
 /* After writing A or the sums, and before the products that use them. */
 DEVICE void products_begin(void)
 {
@@ -71,10 +77,9 @@ template <int PENDING> DEVICE void products_wait(void)
 
 template <operand_form FORM, int N> DEVICE void wgmma(float *sums, const uint32_t *a, uint64_t descriptor)
 {
-    if constexpr (FORM == BF16_BY_ROWS && N == 256)
+    static_assert(FORM != BF16_BY_ROWS || N == 256, "bf16 comes in one width");
+    if constexpr (FORM == BF16_BY_ROWS)
         WGMMA("m64n256k16.f32.bf16.bf16", 128, "{%128, %129, %130, %131}, %132, 1, 1, 1, %133");
-    else if constexpr (FORM == BF16_BY_ROWS)
-        WGMMA("m64n128k16.f32.bf16.bf16", 64, "{%64, %65, %66, %67}, %68, 1, 1, 1, %69");
     else if constexpr (N == 128)
         WGMMA("m64n128k16.f32.f16.f16", 64, "{%64, %65, %66, %67}, %68, 1, 1, 1, %69");
     else if constexpr (N == 64)
@@ -103,10 +108,7 @@ DEVICE uint64_t describe(tile_address tile, int offset, int k_stride, int n_stri
 template <operand_form FORM, int N, int K_STRIDE, int N_STRIDE>
 DEVICE void product(float *sums, const uint32_t *a, tile_address tile, int offset)
 {
-#ifndef WIDE
-#define WIDE 1
-#endif
-    constexpr int FIRST = WIDE && FORM == BF16_BY_ROWS ? 256 : N >= 128 ? 128 : N >= 64 ? 64 : N >= 32 ? 32 : 16;
+    constexpr int FIRST = FORM == BF16_BY_ROWS ? 256 : N >= 128 ? 128 : N >= 64 ? 64 : N >= 32 ? 32 : 16;
     wgmma<FORM, FIRST>(sums, a, describe(tile, offset, K_STRIDE, N_STRIDE));
     if constexpr (N > FIRST)
         product<FORM, N - FIRST, K_STRIDE, N_STRIDE>(sums + FIRST / 2, a, tile, offset + FIRST / 8 * N_STRIDE);
@@ -127,7 +129,7 @@ DEVICE void publish_tile(void)
 {
 }
 
-template <int COUNT> DEVICE void pin(float *)
+template <int COUNT> DEVICE void pin(void *)
 {
 }
 

@@ -29,6 +29,8 @@ DEVICE void block_sync(void)
     emulator::meet_block();
 }
 
+#define block_sync_anywhere block_sync
+
 DEVICE void warp_sync(void)
 {
     emulator::meet_warp([](void *const *) {}, nullptr);
