@@ -119,7 +119,10 @@ def align(bench: Bench) -> Iterator[Row]:
     _, *pairs = (line.split("\t") for line in (bench.shared / "data/tmalign_pairs.tsv").read_text().splitlines())
     answers = bench.scratch / "answers"
     answers.write_text("".join(f"{number[query]} {number[target]} {score}\n" for query, target, score, *_ in pairs))
-    yield from map(Row, bench.run("align", bench.pack("scop40", domains), answers))
+    usual, *others = bench.run("align", bench.pack("scop40", domains), answers)
+    mean_length = sum(len(s.ca) for s in domains) / len(domains)
+    yield Row(usual, None, bench.ceilings["fp32 product"].rate / (work.ALIGN_FLOP_PER_RESIDUE_PAIR * mean_length**2))
+    yield from map(Row, others)
 
 
 def align_command(bench: Bench) -> Iterator[Row]:

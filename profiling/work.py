@@ -1,4 +1,4 @@
-"""The arithmetic that the networks cannot do without, from which a stage's share of the limit follows."""
+"""The arithmetic that each stage cannot do without, from which a stage's share of the limit follows."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from seeded import Shape
 EMBED_FLOP_PER_PAIR = 2 * (2 * 514 * 256)  # two layers' edge products
 SCAN_OPERATIONS_PER_SCORE = 2 * 128
 SCAN_BYTES_PER_ROW = 128 + 8  # an int8 row and its rounding
+ALIGN_FLOP_PER_RESIDUE_PAIR = 30 * 15 * 2  # about 30 dynamic programmes, of 15 instructions a cell, each as an FMA
 
 
 def segment_flop_per_residue(shape: Shape, lengths: Sequence[int]) -> float:

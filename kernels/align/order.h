@@ -1,11 +1,12 @@
 /* kernels/align/order.h - a job's structures, and its pairs from the largest to the smallest, so that the pairs
- * that take longest start first and each team's first pair is also its largest. */
+ * that take longest start first and each team's first pair is also its largest. Pairs of like size are in order of
+ * strip width: each width has its own code, and a GPU's instruction cache cannot hold them all. */
 #ifndef MEROS_ALIGN_ORDER_H
 #define MEROS_ALIGN_ORDER_H
 #include "kernels/align/workspace.h"
 #include "kernels/arena.h"
 
-enum { CLASSES_PER_DOUBLING = 8, SIZE_CLASSES = 48 * CLASSES_PER_DOUBLING };
+enum { CLASSES_PER_DOUBLING = 8, RANKS = 48 * CLASSES_PER_DOUBLING * MAX_WIDTH, SMALL_WORKSPACE = 256 << 10 };
 
 typedef struct {
     int64_t pair;
@@ -31,27 +32,30 @@ static inline size_t class_bytes(int size_class)
     return fraction << size_class / CLASSES_PER_DOUBLING;
 }
 
-static inline int size_class_of(const meros_align_job *job, int64_t pair)
+/* A size class times MAX_WIDTH, plus a strip width. Where memory is no concern, one class spans a doubling. */
+static inline int rank_of(const meros_align_job *job, int64_t pair)
 {
-    const size_t bytes = workspace_bytes(structure_of(&job->queries, job->pairs[pair].query).length,
-                                         structure_of(&job->targets, job->pairs[pair].target).length);
+    const int columns = structure_of(&job->targets, job->pairs[pair].target).length;
+    const size_t bytes = workspace_bytes(structure_of(&job->queries, job->pairs[pair].query).length, columns);
     const int shift = 60 - __builtin_clzll(bytes); /* keeps four bits */
-    return shift * CLASSES_PER_DOUBLING + (int)(bytes >> shift) - CLASSES_PER_DOUBLING;
+    const int fraction =
+        bytes < SMALL_WORKSPACE ? CLASSES_PER_DOUBLING - 1 : (int)(bytes >> shift) - CLASSES_PER_DOUBLING;
+    return (shift * CLASSES_PER_DOUBLING + fraction) * MAX_WIDTH + strip_width(columns) - 1;
 }
 
 /* Of pairs first .. first + count - 1. NULL, with the device failed, if memory cannot hold one of them. */
 static inline ordered_pair *order_pairs(meros_arena *arena, const meros_align_job *job, int64_t first, int64_t count)
 {
     ordered_pair *order = (ordered_pair *)meros_arena_host(arena, sizeof *order * count);
-    int16_t *classes = (int16_t *)meros_arena_host(arena, sizeof *classes * count);
-    if (!order || !classes) return NULL;
-    int64_t end[SIZE_CLASSES] = {0};
-    for (int64_t p = 0; p < count; p++) end[classes[p] = (int16_t)size_class_of(job, first + p)]++;
-    for (int c = SIZE_CLASSES - 2; c >= 0; c--) end[c] += end[c + 1];
+    int16_t *ranks = (int16_t *)meros_arena_host(arena, sizeof *ranks * count);
+    if (!order || !ranks) return NULL;
+    int64_t end[RANKS] = {0};
+    for (int64_t p = 0; p < count; p++) end[ranks[p] = (int16_t)rank_of(job, first + p)]++;
+    for (int c = RANKS - 2; c >= 0; c--) end[c] += end[c + 1];
     for (int64_t p = count - 1; p >= 0; p--) {
-        ordered_pair *place = order + --end[classes[p]];
+        ordered_pair *place = order + --end[ranks[p]];
         place->pair = first + p;
-        place->bytes = class_bytes(classes[p]);
+        place->bytes = class_bytes(ranks[p] / MAX_WIDTH);
     }
     meros_device *device = arena->device;
     if (order[0].bytes <= workspace_budget(device)) return order;

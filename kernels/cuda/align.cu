@@ -7,7 +7,10 @@
 #include "kernels/align/order.h"
 #include "kernels/align/tmalign.h"
 
-enum { TEAMS_PER_MULTIPROCESSOR = 16 };
+#ifndef TEAMS
+#define TEAMS 12
+#endif
+enum { TEAMS_PER_MULTIPROCESSOR = TEAMS };
 
 /* Positions count residues in the batch's arrays. */
 typedef struct {
