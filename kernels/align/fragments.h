@@ -62,7 +62,7 @@ TEAM_INLINE lanes_transform superpose_fragments(const workspace *w, const fragme
         const ints along = lanes_min_int(length - 1, k);
         add_match(&m, inside, points_at(query, i + along), points_at(target, j + along));
     }
-    return superpose(&m);
+    return superpose(m);
 }
 
 /* The value of the best alignment with free gaps among every `stride`th residue. */

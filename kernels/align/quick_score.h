@@ -48,7 +48,7 @@ TEAM_INLINE lanes_transform superpose_source(match_source s)
         add_match(&m, p.x.at[0] < FAR, p.x, p.y);
     }
     if (s.is_pooled) pool_moments(&m);
-    return superpose(&m);
+    return superpose(m);
 }
 
 /* The sum alone, and the squared distance within which three matches lie. */
@@ -80,7 +80,7 @@ TEAM_INLINE floats quick_score(match_source s, float d0)
     for (int round = 0; round < 2; round++) {
         moments m;
         best = lanes_max(best, weigh_source(&m, s, &t, d0, cutoff_squared));
-        t = superpose(&m);
+        t = superpose(m);
         cutoff_squared = spread(steering * steering + 1);
     }
     return lanes_max(best, survey_source(&third, s, &t, d0));

@@ -60,7 +60,7 @@ TEAM_CALL float search_superposition(meros_transform *best, const workspace *w, 
         floats first, end, cutoff = spread(steering - 1);
         fragments = choose_fragments(&first, &end, lanes_to_float(lane_index() + done), count, plan.spacing);
         moments m = fragment_moments(w, count, first, end);
-        lanes_transform t = superpose(&m);
+        lanes_transform t = superpose(m);
         for (int round = 0;; round++) {
             const floats before = m.x[0] + m.count;
             const floats score = weigh_matches(&m, w, count, &t, plan.d0, plan.reach, cutoff);
@@ -72,7 +72,7 @@ TEAM_CALL float search_superposition(meros_transform *best, const workspace *w, 
             if (round == plan.rounds || (round > 0 && !lanes_any(m.x[0] + m.count != before))) break;
             /* A lane with too few close matches stays where it is, and looks further. */
             const flags too_few = m.count < 3;
-            const lanes_transform next = superpose(&m);
+            const lanes_transform next = superpose(m);
             t = choose_transform(too_few, &t, &next);
             cutoff = lanes_choose(too_few, cutoff + 1, spread(steering + 1));
         }

@@ -223,24 +223,17 @@ TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
 }
 
 /* The transform that brings x nearest to y. */
-#ifdef SHARE
-#define superpose(m) superpose_shared(*(m))
-static __device__ __noinline__ lanes_transform superpose_shared(const moments given)
+TEAM_SHARED lanes_transform superpose(const moments m)
 {
-    const moments *m = &given;
-#else
-TEAM_CALL lanes_transform superpose(const moments *m)
-{
-#endif
-    const floats share = lanes_reciprocal(lanes_max(m->count, spread(1)));
+    const floats share = lanes_reciprocal(lanes_max(m.count, spread(1)));
     floats x[3], y[3], s[3][3], q[4], norm = spread(1e-20F);
     EACH_AXIS (a) {
-        x[a] = m->x[a] * share;
-        y[a] = m->y[a] * share;
+        x[a] = m.x[a] * share;
+        y[a] = m.y[a] * share;
     }
     EACH_AXIS (a)
         EACH_AXIS (b) {
-            s[a][b] = m->xy[a][b] * share - x[a] * y[b];
+            s[a][b] = m.xy[a][b] * share - x[a] * y[b];
             norm += s[a][b] * s[a][b];
         }
     norm = lanes_rsqrt(norm);

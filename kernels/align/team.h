@@ -20,14 +20,17 @@
  *   lanes_sum, _greatest, _any    over the lanes; lanes_first(f) is the first that is set, or 0
  *   lanes_at(v, l)                lane l's value
  *   point_at(p, i), points_at     point i in every lane; point i[l] in lane l
- *   lanes_cursor(p, direction)    the p of points_from (1), points_down (-1) or lanes_store_bits (1), made before a
- * loop points_from(p, i), _down      point i + l, or i - l, in lane l Wavefronts lanes_shift(v, first)         each
- * lane takes its left neighbour's value last_lane(v)                  in the last member, the value that lanes_shift
- * drops lanes_push_sign(bits, v)      2 bits + (v < 0)
+ *   lanes_cursor(p, direction)    the p of points_from (1), points_down (-1) or lanes_store_bits (1) in a loop
+ *   points_from(p, i), _down      point i + l, or i - l, in lane l
+ * Wavefronts
+ *   lanes_shift(v, first)         each lane takes its left neighbour's value
+ *   last_lane(v)                  in the last member, the value that lanes_shift drops
+ *   lanes_push_sign(bits, v)      2 bits + (v < 0)
  *
  * STORED(type) is the type of a pointer that is kept in memory.
  * TEAM_INLINE marks small functions, TEAM_CALL large ones, and TEAM_ANYWHERE those that the host calls too. The GPU
- * inlines them all, since its compiler then knows that control flow is uniform: so large ones have few callers. */
+ * inlines them all, since its compiler then knows that control flow is uniform: so large ones have few callers.
+ * TEAM_SHARED marks one that has many, and no team primitive in it: one copy spares the instruction cache. */
 #ifndef MEROS_ALIGN_TEAM_H
 #define MEROS_ALIGN_TEAM_H
 

@@ -21,6 +21,7 @@ enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 
 #define TEAM_INLINE ALWAYS_INLINE
 #define TEAM_CALL static __attribute__((noinline))
+#define TEAM_SHARED TEAM_CALL
 #define STORED(type) type
 #define lanes_cursor(p, direction) (p)
 #define MEMBER_LOOP

@@ -7,6 +7,7 @@ enum { LANES = WARP, TEAM_SIZE = WARP, FEATURE_BYTES = 64 };
 
 #define TEAM_INLINE DEVICE
 #define TEAM_CALL DEVICE
+#define TEAM_SHARED static __device__ __noinline__
 #define MEMBER_LOOP NO_UNROLL
 #define TEAM_ANYWHERE static inline __host__ __device__
 

@@ -2,15 +2,13 @@
  * Math:  kernels/align/tmalign.h, the same source as on the CPU.
  * Tile:  a block of one warp per pair, start to finish. Blocks stay resident and take pairs from a queue, largest
  *        first. A block's workspace is global memory that lives in L1 and L2, so one kernel serves every length.
- * Bound: instruction issue, chiefly the 14 to 16 instructions of a cell of the dynamic programme. With few pairs,
- *        the latency of the largest. */
+ * Bound: instruction fetch and issue, chiefly the 14 to 16 instructions of a cell of the dynamic programme. With few
+ * pairs, the latency of the largest. */
 #include "kernels/align/order.h"
 #include "kernels/align/tmalign.h"
 
-#ifndef TEAMS
-#define TEAMS 12
-#endif
-enum { TEAMS_PER_MULTIPROCESSOR = TEAMS };
+/* More would fit, but each is at its own place in 270 KB of code, and they evict each other's instructions. */
+enum { TEAMS_PER_MULTIPROCESSOR = 8 };
 
 /* Positions count residues in the batch's arrays. */
 typedef struct {

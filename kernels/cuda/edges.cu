@@ -4,7 +4,8 @@
  *        time, while the tensor cores multiply the previous 48 by the 264 KiB weight matrix. That does not fit in
  *        shared memory: its chunks stream through a ring, or every other one stays where there is room. Blocks are
  *        persistent, and the stream runs on across tiles. A warp owns its i, so the order of the sum is fixed.
- * Bound: the tensor cores (270 kFLOP a pair), and close behind them shared memory, which feeds both operands. */
+ * Bound: the tensor cores (270 kFLOP a pair), which idle about half the time: the sums leave registers for only 8
+ *        warps, too few to hide the building of hidden units and the gating behind the products. */
 #include "kernels/cuda/bulk_copy.h"
 #include "kernels/cuda/network.h"
 
@@ -231,9 +232,6 @@ template <bool ROOMY> DEVICE int await_weights(edge_memory<ROOMY> *memory, ring_
     return at.weight % RING;
 }
 
-#ifndef STAGGER
-#define STAGGER 1
-#endif
 template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges(const edge_job job)
 {
     typedef edge_memory<ROOMY> layout;
@@ -253,8 +251,8 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
     UNROLL
     for (int chunk = 0; chunk < layout::AHEAD; chunk++) request_chunk(memory, &filling, job, source, chunk);
 
-    /* Opens a chunk's nodes to all, and asks for a later chunk. A warp is held while its products start, so the
-     * second warpgroup meets half a chunk late: it multiplies while the first builds, and the other way round. */
+    /* Opens a chunk's nodes to all, and asks for a later chunk. The second warpgroup meets half a chunk late,
+     * so that it multiplies while the first builds, and the other way round. */
     const auto meet = [&](int chunk, pair_tile next) {
         const int wanted = (chunk + layout::AHEAD) % CHUNKS;
         copy_wait<layout::AHEAD - 1>();
@@ -262,7 +260,7 @@ template <bool ROOMY> static __global__ void __launch_bounds__(THREADS, 1) edges
         if (wanted == 0) source = source_of(job, next);
         request_chunk(memory, &filling, job, source, wanted);
     };
-    const bool is_late = STAGGER && shuffle(threadIdx.x / WARPGROUP, 0);
+    const bool is_late = shuffle(threadIdx.x / WARPGROUP, 0);
     if (is_late) meet(0, tile);
 
     const tile_address weights = address_of_tile(memory->weight[0]);
