@@ -11,6 +11,7 @@
 
 enum {
     MOST_LAYERS = 8,
+    GROUP_ROWS = 1 << 17, /* enough to fill a card */
     NODE_WIDTH = 2 * MEROS_EDGE_HIDDEN,
     STATE_WIDTH = MEROS_DIM + MEROS_EDGE_MESSAGE, /* a residue's features, then what it received */
     UPDATE_WIDTH = 2 * MEROS_DIM
@@ -104,15 +105,14 @@ static meros_matrix encode_positions(meros_arena *arena, int32_t length)
     return meros_upload_matrix(arena, (const float *)table, length, MEROS_DIM);
 }
 
-static meros_matrix run_network(const meros_embedder *embedder, const meros_group *group, const float *ca,
-                                const int32_t *position)
+static void run_network(meros_matrix means, const meros_embedder *embedder, const meros_group *group, const float *ca,
+                        const int32_t *position)
 {
     meros_device *device = group->arena->device;
     const meros_network_ops *ops = device->ops->network;
     const meros_matrix positions = encode_positions(group->arena, group->sequences.host_offset[1]);
     const meros_matrix state = meros_new_matrix(group->arena, group->rows, STATE_WIDTH, MEROS_F32);
     const meros_matrix nodes = meros_new_matrix(group->arena, group->rows, NODE_WIDTH, MEROS_F32);
-    const meros_matrix means = meros_new_matrix(group->arena, group->sequences.count, MEROS_DIM, MEROS_F32);
     const meros_matrix h = meros_columns_of(device, state, 0, MEROS_DIM);
     const meros_matrix received = meros_columns_of(device, state, MEROS_DIM, MEROS_EDGE_MESSAGE);
     const meros_matrix update = {nodes.data, group->rows, UPDATE_WIDTH, UPDATE_WIDTH, MEROS_F32}; /* nodes are spent */
@@ -129,49 +129,55 @@ static meros_matrix run_network(const meros_embedder *embedder, const meros_grou
         ops->linear(device, h, update, layer->update_out, MEROS_ADD);
     }
     ops->mean_rows(device, means, h, group->sequences);
-    return means;
 }
 
 typedef struct {
     const meros_embedder *embedder;
     const meros_batch *batch;
-    float (*embeddings)[MEROS_DIM];
+    meros_matrix means;   /* in the order of the groups */
+    int32_t *place, done; /* each structure's row there */
 } embed_job;
 
 static void embed_group(void *context, const meros_group *group)
 {
-    const embed_job *job = context;
+    embed_job *job = context;
     meros_arena *arena = group->arena;
     const int32_t count = group->sequences.count, *offset = group->sequences.host_offset;
     float(*ca)[3] = meros_arena_host(arena, group->rows * sizeof *ca);
     int32_t *position = meros_arena_host(arena, group->rows * sizeof *position);
-    float(*means)[MEROS_DIM] = meros_arena_host(arena, count * sizeof *means);
     if (meros_device_failed(arena->device)) return;
 
     for (int32_t s = 0; s < count; s++) {
         const int32_t length = offset[s + 1] - offset[s];
         memcpy(ca[offset[s]], job->batch->ca + 3 * job->batch->offset[group->member[s]], length * sizeof *ca);
         for (int32_t p = 0; p < length; p++) position[offset[s] + p] = p;
+        job->place[group->member[s]] = job->done + s;
     }
-    const meros_matrix result =
-        run_network(job->embedder, group, meros_arena_upload(arena, ca, group->rows * sizeof *ca),
-                    meros_arena_upload(arena, position, group->rows * sizeof *position));
-    arena->device->ops->download(arena->device, means, result.data, count * sizeof *means);
-    for (int32_t s = 0; s < count; s++) memcpy(job->embeddings[group->member[s]], means[s], sizeof *means);
+    run_network(meros_rows_of(arena->device, job->means, job->done, count), job->embedder, group,
+                meros_arena_upload(arena, ca, group->rows * sizeof *ca),
+                meros_arena_upload(arena, position, group->rows * sizeof *position));
+    job->done += count;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): written through the job */
+/* Nothing comes back until the end, so the host packs a group while the device runs the one before. */
 meros_status meros_embed(meros_embedder *embedder, const meros_batch *batch, float *embeddings, meros_error *err)
 {
     meros_device *device = embedder->weights.device;
-    embed_job job = {embedder, batch, (float(*)[MEROS_DIM])embeddings};
+    meros_arena arena = {.device = device};
+    embed_job job = {embedder, batch, meros_new_matrix(&arena, batch->count, MEROS_DIM, MEROS_F32), NULL, 0};
+    job.place = meros_arena_host(&arena, batch->count * sizeof *job.place);
     device->ops->begin_range("embed");
     meros_run_groups(device, (meros_grouping){.count = batch->count,
                                               .offset = batch->offset,
                                               .row_bytes = sizeof(float) * (NODE_WIDTH + STATE_WIDTH + 8),
-                                              .extra_rows = 1,
+                                              .most_rows = GROUP_ROWS,
                                               .run = embed_group,
                                               .context = &job});
+    const meros_matrix ordered = meros_new_matrix(&arena, batch->count, MEROS_DIM, MEROS_F32);
+    device->ops->network->gather(device, ordered, job.means,
+                                 meros_arena_upload(&arena, job.place, batch->count * sizeof *job.place));
+    device->ops->download(device, embeddings, ordered.data, sizeof(float[MEROS_DIM]) * batch->count);
+    meros_arena_release(&arena);
     device->ops->end_range();
     return meros_device_finish(device, err);
 }

@@ -24,7 +24,8 @@ void meros_run_groups(meros_device *device, meros_grouping grouping)
     qsort_r(order, grouping.count, sizeof *order, longest_first, (void *)grouping.offset);
 
     const size_t affordable = device->batch_bytes / grouping.row_bytes;
-    const int64_t most_rows = affordable < MOST_ROWS ? (int64_t)affordable : MOST_ROWS;
+    const int64_t wanted = grouping.most_rows ? grouping.most_rows : MOST_ROWS;
+    const int64_t most_rows = (int64_t)affordable < wanted ? (int64_t)affordable : wanted;
     for (int32_t first = 0, count = 0; first < grouping.count && !meros_device_failed(device); first += count) {
         for (count = 0; first + count < grouping.count; count++) {
             const int32_t s = order[first + count];

@@ -17,6 +17,7 @@ typedef struct {
     int32_t extra_rows;    /* what each sequence costs beyond its own rows */
     void (*run)(void *context, const meros_group *group);
     void *context;
+    int32_t most_rows; /* in a group of several; 0 for as many as pay */
 } meros_grouping;
 
 /* Stops at the device's first failure. */

@@ -61,7 +61,9 @@ static void write_logits(meros_device *device, meros_batch set, const char *weig
 
     const size_t count = set.offset[set.count] * (job.net.classes + 2) + set.count;
     job.output = bench_allocate(count, sizeof *job.output);
-    meros_run_groups(device, (meros_grouping){set.count, set.offset, 1, 0, run_group, &job});
+    meros_run_groups(
+        device,
+        (meros_grouping){.count = set.count, .offset = set.offset, .row_bytes = 1, .run = run_group, .context = &job});
     bench_require(meros_device_finish(device, &err), &err);
     fwrite(job.output, sizeof *job.output, count, stdout);
     free(job.output);
