@@ -42,6 +42,7 @@ static bool is_kind(const char *name, size_t length, const char *kind)
 meros_status meros_device_open(meros_device **out, const char *name, int threads, meros_error *err)
 {
     *out = NULL;
+    err->message[0] = '\0';
     threads = meros_thread_count(threads);
     if (strcmp(name, "auto") == 0) {
         if (has_gpu() && open_module(out, "cuda", "", threads, err) == MEROS_OK) return MEROS_OK;

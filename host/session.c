@@ -70,6 +70,7 @@ meros_status meros_session_device(meros_session *session, meros_error *err)
     if (session->device) return MEROS_OK;
     if (meros_device_open(&session->device, session->settings->device, session->settings->threads, err))
         return err->status;
+    if (err->message[0]) meros_say(session, "not using the GPU: %s", err->message);
     const int threads = session->device->threads;
     meros_say(session, "device: %s, %d thread%s", session->device->name, threads, threads == 1 ? "" : "s");
     return MEROS_OK;
