@@ -37,7 +37,7 @@ static inline meros_device *open_test_device(int argc, char **argv)
     meros_device *device = NULL;
     meros_error err;
     const meros_status status = meros_device_open(&device, name, 0, &err);
-    if (status == MEROS_E_DEVICE && strcmp(name, "emulated") != 0) {
+    if (status == MEROS_E_DEVICE && !strstr(name, "emulated")) {
         printf("skipped: %s\n", err.message);
         exit(TEST_SKIPPED);
     }
