@@ -111,9 +111,7 @@ def main() -> None:
             if len(batches) < len(singles):
                 seconds = min(seconds, best_seconds(model, batches))
         rate = sum(len(structure.ca) ** power for structure in structures) / seconds
-        print(
-            args.stage, path.name, "PyTorch (cpu)", f"{rate:.6g}", f"{unit}/s", f"{seconds:.6g}", sep="\t", flush=True
-        )
+        print(args.stage, path.name, "PyTorch", f"{rate:.6g}", f"{unit}/s", f"{seconds:.6g}", sep="\t", flush=True)
 
 
 if __name__ == "__main__":
