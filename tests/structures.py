@@ -6,13 +6,12 @@ import io
 import json
 import os
 import tarfile
-import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
 
-from support import EXAMPLES, meros, table
+from support import EXAMPLES, meros, scratch, table
 
 LETTERS = "ARNDCQEGHILKMFPSTWYV"
 NAMES = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
@@ -132,10 +131,9 @@ class InFolder(unittest.TestCase):
     """Runs each test in an empty working directory."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
+        folder = scratch(self)
         self.addCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
+        os.chdir(folder)
 
     def assertFails(self, message, *arguments, status=1):
         self.assertIn(message, meros(*arguments, status=status).stderr)

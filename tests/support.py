@@ -33,14 +33,6 @@ def table(text):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def dataset():
-    """The shared folder's reader of packed structures."""
-    sys.path.append(str(SHARED / "reference"))
-    import dataset as module
-
-    return module
-
-
 def scratch(test):
     """A folder that lasts as long as the test."""
     folder = tempfile.TemporaryDirectory()

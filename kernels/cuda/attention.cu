@@ -44,7 +44,7 @@ template <int WIDTH> static __global__ void __launch_bounds__(THREADS, 2) attent
     request(0);
 
     const char *queries = piece_of(&memory->queries, first_row - tile.first, 0);
-    running_softmax softmax = NEW_SOFTMAX;
+    running_softmax softmax = new_softmax();
     float sums[WIDTH / 2] = {};
     for (int first = 0; first < count; first += KEYS) {
         copy_wait<0>();

@@ -80,13 +80,10 @@ typedef struct {
     float total[2]; /* this thread's share of the weights' sum */
 } running_softmax;
 
-#define NEW_SOFTMAX                                                                                                    \
-    {                                                                                                                  \
-        {-INFINITY, -INFINITY},                                                                                        \
-        {                                                                                                              \
-            0, 0                                                                                                       \
-        }                                                                                                              \
-    }
+DEVICE running_softmax new_softmax(void)
+{
+    return {{-INFINITY, -INFINITY}, {0, 0}};
+}
 
 /* Turns the logits of the first `valid` keys into weights, and the rest into zeros. Where a row's top has to rise,
  * its sums shrink to match: the COLUMNS means, and extra[half] if there is one. */

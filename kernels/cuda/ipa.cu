@@ -129,7 +129,7 @@ static __global__ void __launch_bounds__(THREADS, 1) ipa(const __grid_constant__
         }
     }
 
-    running_softmax softmax = NEW_SOFTMAX;
+    running_softmax softmax = new_softmax();
     float sums[COLUMNS / 2] = {}, pair_sums[2] = {0, 0};
     const float slope = job.params.pair_slope[head];
     for (int first = 0; first < tile.length; first += KEYS) {

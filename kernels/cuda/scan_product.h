@@ -76,11 +76,11 @@ DEVICE int32_t single_product(const int8_t *row, const char *cores, int query)
 /* sums[m] = rows[m] by the STRIP queries that start at `cores`. */
 DEVICE void multiply_strip(int32_t (*sums)[SLAB_SUMS], const slab *rows, const char *cores)
 {
-    const uint32_t first = address_of_tile(cores) + (CORE_BYTES / 16 << 16);
+    const tile_address tile = address_of_tile(cores);
     products_begin();
     UNROLL
     for (int step = 0; step < CORES / 2; step++) {
-        const uint64_t descriptor = (uint64_t)(CORES * CORE_BYTES / 16) << 32 | (first + step * 2 * CORE_BYTES / 16);
+        const uint64_t descriptor = describe(tile, step * 2 * CORE_BYTES, CORE_BYTES, CORES * CORE_BYTES);
         UNROLL
         for (int m = 0; m < SLABS; m++) {
             if (step == 0)

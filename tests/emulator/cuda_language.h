@@ -53,18 +53,12 @@ BIT_CAST(__int_as_float, float, int32_t)
 BIT_CAST(__uint_as_float, float, uint32_t)
 #undef BIT_CAST
 
-#define ATOMIC(name, result)                                                                                           \
-    template <typename T, typename Value> T name(T *at, Value given)                                                   \
-    {                                                                                                                  \
-        const T old = *at, value = given;                                                                              \
-        *at = result;                                                                                                  \
-        return old;                                                                                                    \
-    }
-ATOMIC(atomicAdd, old + value)
-ATOMIC(atomicMax, max(old, value))
-ATOMIC(atomicMin, min(old, value))
-ATOMIC(atomicOr, old | value)
-#undef ATOMIC
+template <typename T, typename Value> T atomicAdd(T *at, Value value)
+{
+    const T old = *at;
+    *at += value;
+    return old;
+}
 
 #define __popc __builtin_popcount
 #define __ffs __builtin_ffs
