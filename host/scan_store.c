@@ -41,7 +41,7 @@ meros_status meros_scanner_open(meros_scanner **out, meros_device *device, const
         return meros_fail(err, MEROS_E_USAGE, "cannot search %lld rows: the limit is %d", (long long)rows->count,
                           INT32_MAX);
     meros_scanner *scanner = malloc(sizeof *scanner);
-    if (!scanner) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    if (!scanner) return meros_out_of_memory(err);
     *scanner = (meros_scanner){.device = device, .arena = {.device = device}, .rows = *rows};
     if (!device->is_host && rows->count > 0)
         scanner->resident = upload(&scanner->arena, slice(rows, 0, (int64_t)(spare_bytes(device) / ROW_BYTES)));

@@ -39,11 +39,6 @@ meros_status meros_searcher_start(meros_searcher *searcher, meros_error *err)
     return meros_scanner_open(&searcher->scanner, searcher->device, &rows, err);
 }
 
-static int32_t length_of(meros_batch batch, int32_t index)
-{
-    return (int32_t)(batch.offset[index + 1] - batch.offset[index]);
-}
-
 /* -1 if memory ran out. */
 static int32_t target_index(targets *set, int64_t row)
 {
@@ -116,7 +111,7 @@ static meros_status align_round(const meros_searcher *searcher, const search *s,
                                                .cosine = near[n].cosine};
             const meros_pair pair = {*next - first, target_index(&set, near[n].row)};
             meros_buffer_append(&findings.candidates, &candidate, sizeof candidate);
-            meros_comparisons_add(comparisons, pair, length_of(s->queries, *next));
+            meros_comparisons_add(comparisons, pair, meros_batch_length(&s->queries, *next));
             ok = pair.target >= 0 && !findings.candidates.failed;
         }
     }
@@ -159,7 +154,7 @@ meros_status meros_search(const meros_searcher *searcher, meros_batch queries, c
     for (int32_t first = 0; !status && first < queries.count; first += step) {
         const int32_t count = queries.count - first < step ? queries.count - first : step;
         for (int32_t q = 0; q < count; q++)
-            s.max_length[q] = longest_target(length_of(queries, first + q), options->min_coverage);
+            s.max_length[q] = longest_target(meros_batch_length(&queries, first + q), options->min_coverage);
         const meros_scan_queries asked = {.count = count,
                                           .embeddings = embeddings + (int64_t)first * MEROS_DIM,
                                           .max_length = s.max_length,

@@ -33,6 +33,12 @@ typedef struct {
 meros_status meros_fail(meros_error *err, meros_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+static inline meros_status meros_out_of_memory(meros_error *err)
+{
+    meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    return MEROS_E_MEMORY;
+}
+
 /* Structure s owns residues offset[s] .. offset[s + 1] - 1: at least 3, at most MEROS_MAX_LENGTH.
  * Nothing is padded or owned, and offset[0] need not be 0, so a part of a batch is a batch. */
 typedef struct {
@@ -41,6 +47,11 @@ typedef struct {
     const float *ca;       /* [residue][3], C-alpha x, y, z in angstroms, finite */
     const char *sequence;  /* [residue], upper-case one-letter codes, X if unknown */
 } meros_batch;
+
+static inline int32_t meros_batch_length(const meros_batch *batch, int32_t index)
+{
+    return (int32_t)(batch->offset[index + 1] - batch->offset[index]);
+}
 
 typedef struct {
     const char *name;

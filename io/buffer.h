@@ -23,10 +23,4 @@ void meros_buffer_print(meros_buffer *buffer, const char *format, ...) __attribu
 /* Frees the content, and leaves the buffer as new. */
 void meros_buffer_free(meros_buffer *buffer);
 
-static inline meros_status meros_out_of_memory(meros_error *err)
-{
-    meros_fail(err, MEROS_E_MEMORY, "out of memory");
-    return MEROS_E_MEMORY;
-}
-
 #endif

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/distance.h"
+
 static const float contact_distance = 8;
 
 static void fill(int32_t *values, int32_t begin, int32_t end, int32_t value)
@@ -62,8 +64,7 @@ void meros_absorb_scraps(int32_t *labels, int32_t length, int32_t highest, int32
 
 static bool in_contact(const float *ca, int32_t i, int32_t j)
 {
-    const float x = ca[3 * i] - ca[3 * j], y = ca[3 * i + 1] - ca[3 * j + 1], z = ca[3 * i + 2] - ca[3 * j + 2];
-    return x * x + y * y + z * z <= contact_distance * contact_distance;
+    return meros_squared_distance(ca + 3 * i, ca + 3 * j) <= contact_distance * contact_distance;
 }
 
 static bool stretches_touch(const float *ca, const int32_t *start, int32_t a, int32_t b)

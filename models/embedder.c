@@ -70,7 +70,7 @@ meros_status meros_embedder_open(meros_embedder **out, meros_device *device, con
 {
     *out = NULL;
     meros_embedder *embedder = calloc(1, sizeof *embedder);
-    if (!embedder) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    if (!embedder) return meros_out_of_memory(err);
     embedder->weights.device = device;
     meros_loader loader = meros_loader_start(checkpoint, &embedder->weights);
     for (;; embedder->depth++) {

@@ -42,7 +42,7 @@ void meros_describe_residues(int32_t *types, meros_transform *frames, const mero
                              const int32_t *position, int32_t count)
 {
     static const char letters[] = MEROS_RESIDUE_TYPES;
-    const int64_t start = batch->offset[chain], last = batch->offset[chain + 1] - start - 1;
+    const int64_t start = batch->offset[chain], last = meros_batch_length(batch, chain) - 1;
     const float(*ca)[3] = (const float(*)[3])batch->ca + start;
     double sum[3] = {0};
     for (int32_t i = 0; i < count; i++)

@@ -17,7 +17,7 @@ meros_status meros_segmenter_open(meros_segmenter **out, meros_device *device, c
 {
     *out = NULL;
     meros_segmenter *segmenter = calloc(1, sizeof *segmenter);
-    if (!segmenter) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    if (!segmenter) return meros_out_of_memory(err);
     segmenter->weights.device = device;
     meros_loader loader = meros_loader_start(checkpoint, &segmenter->weights);
     meros_merizo_load(&segmenter->net, &loader);
@@ -42,11 +42,6 @@ typedef struct {
     float *confidence;
 } segment_job;
 
-static int32_t chain_length(const meros_batch *batch, int32_t chain)
-{
-    return (int32_t)(batch->offset[chain + 1] - batch->offset[chain]);
-}
-
 /* Empty, with room for any pass: a later one's pieces are each longer than domain_ave_size. */
 static meros_pieces new_pieces(meros_arena *arena, const segment_job *job)
 {
@@ -64,7 +59,7 @@ static meros_pieces new_pieces(meros_arena *arena, const segment_job *job)
 static void add_whole_chains(meros_pieces *pieces, const meros_batch *batch)
 {
     for (int32_t chain = 0; chain < batch->count; chain++) {
-        const int32_t length = chain_length(batch, chain);
+        const int32_t length = meros_batch_length(batch, chain);
         for (int32_t i = 0; i < length; i++) pieces->position[pieces->offset[chain] + i] = i;
         pieces->offset[chain + 1] = pieces->offset[chain] + length;
         pieces->chain[chain] = chain;
@@ -96,7 +91,7 @@ static void adopt_parts(const segment_job *job, const meros_pieces *pieces, int3
     }
     if (parts == 1 && !is_chain) return;
 
-    const int32_t chain = pieces->chain[piece], length = chain_length(job->batch, chain);
+    const int32_t chain = pieces->chain[piece], length = meros_batch_length(job->batch, chain);
     for (int64_t row = pieces->offset[piece]; row < pieces->offset[piece + 1]; row++) {
         const int64_t residue = job->batch->offset[chain] + pieces->position[row];
         job->domain[residue] = identity[pieces->label[row]];
@@ -112,12 +107,12 @@ static void finish_chains(meros_arena *arena, const segment_job *job)
     const meros_batch *batch = job->batch;
     int32_t longest = 0;
     for (int32_t chain = 0; chain < batch->count; chain++)
-        if (chain_length(batch, chain) > longest) longest = chain_length(batch, chain);
+        if (meros_batch_length(batch, chain) > longest) longest = meros_batch_length(batch, chain);
     int32_t *scratch = meros_arena_host(arena, 2 * ((size_t)longest + 1) * sizeof *scratch);
     for (int32_t chain = 0; scratch && chain < batch->count; chain++)
         meros_finish_domains(job->domain + batch->offset[chain], batch->ca + 3 * batch->offset[chain],
-                             chain_length(batch, chain), job->options->min_domain_size, job->options->min_fragment_size,
-                             scratch);
+                             meros_batch_length(batch, chain), job->options->min_domain_size,
+                             job->options->min_fragment_size, scratch);
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): both are written through the job */

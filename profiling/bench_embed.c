@@ -33,7 +33,7 @@ int main(int argc, char **argv)
         t.embeddings = bench_allocate(t.set.count, sizeof(float[MEROS_DIM]));
         double pairs = 0;
         for (int32_t s = 0; s < t.set.count; s++) {
-            const double length = (double)(t.set.offset[s + 1] - t.set.offset[s]);
+            const double length = meros_batch_length(&t.set, s);
             pairs += length * length;
         }
         bench_report("embed", basename(argv[i]), device, pairs, "residue pairs", bench_time(embed, &t));

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/distance.h"
 #include "io/structures/gemmi.h"
 
 enum { ATOM_N, ATOM_CA, ATOM_C, BACKBONE_ATOMS, ATOM_OTHER };
@@ -137,11 +138,6 @@ static int by_chain(const void *left, const void *right)
     return a->chain_number != b->chain_number ? a->chain_number - b->chain_number : a->order - b->order;
 }
 
-static float squared_distance(const float a[3], const float b[3])
-{
-    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
-}
-
 /* Drops residues that repeat an earlier one: under another alternate location, as when conformers are listed
  * one after the other, or in the same place. Puts each chain's residues together. Returns their count. */
 static int32_t drop_repeats(meros_model *model, int32_t count)
@@ -160,7 +156,7 @@ static int32_t drop_repeats(meros_model *model, int32_t count)
             if (!first || *first != (unsigned char)r->alternate[ATOM_CA]) continue;
         }
         if (before && before->chain_number == r->chain_number && same_id(before->id, r->id) &&
-            squared_distance(before->xyz[ATOM_CA], r->xyz[ATOM_CA]) < SHORTEST_CA_STEP * SHORTEST_CA_STEP)
+            meros_squared_distance(before->xyz[ATOM_CA], r->xyz[ATOM_CA]) < SHORTEST_CA_STEP * SHORTEST_CA_STEP)
             continue;
         in_order &= !before || before->chain_number <= r->chain_number;
         residues[kept++] = *r;
@@ -179,10 +175,10 @@ static bool bonded(const residue *a, const residue *b)
 {
     if (a->chain_number != b->chain_number) return false;
     if (a->has[ATOM_C] && b->has[ATOM_N])
-        return squared_distance(a->xyz[ATOM_C], b->xyz[ATOM_N]) < LONGEST_PEPTIDE_BOND * LONGEST_PEPTIDE_BOND;
+        return meros_squared_distance(a->xyz[ATOM_C], b->xyz[ATOM_N]) < LONGEST_PEPTIDE_BOND * LONGEST_PEPTIDE_BOND;
     /* Among whole residues, an unknown one with nothing but a CA is a ligand. */
     if (is_bare_ca(a) != is_bare_ca(b) && (is_bare_ca(a) ? a : b)->letter == MEROS_UNLISTED) return false;
-    return squared_distance(a->xyz[ATOM_CA], b->xyz[ATOM_CA]) < LONGEST_CA_STEP * LONGEST_CA_STEP;
+    return meros_squared_distance(a->xyz[ATOM_CA], b->xyz[ATOM_CA]) < LONGEST_CA_STEP * LONGEST_CA_STEP;
 }
 
 static bool has_usable_coordinates(const residue *r)

@@ -16,7 +16,7 @@ typedef struct {
 static inline structure structure_of(const meros_batch *batch, int32_t index)
 {
     const int64_t first = batch->offset[index];
-    const structure s = {batch->ca + 3 * first, batch->sequence + first, (int)(batch->offset[index + 1] - first)};
+    const structure s = {batch->ca + 3 * first, batch->sequence + first, meros_batch_length(batch, index)};
     return s;
 }
 

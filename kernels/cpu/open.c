@@ -38,7 +38,7 @@ meros_status meros_cpu_open(meros_device **out, const char *variant, int threads
     for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
         if (!levels[i].runs || (*variant && strcmp(variant, levels[i].name) != 0)) continue;
         meros_cpu_device *cpu = calloc(1, sizeof *cpu);
-        if (!cpu) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+        if (!cpu) return meros_out_of_memory(err);
         meros_device *device = &cpu->device;
         *device = (meros_device){.ops = levels[i].ops,
                                  .is_host = true,

@@ -74,7 +74,7 @@ static void write_logits(meros_device *device, meros_batch set, const char *weig
 static void write_domains(meros_batch set, int32_t *labels)
 {
     for (int32_t s = 0; s < set.count; s++) {
-        const int32_t length = (int32_t)(set.offset[s + 1] - set.offset[s]);
+        const int32_t length = meros_batch_length(&set, s);
         int32_t *scratch = bench_allocate(2 * ((size_t)length + 1), sizeof *scratch);
         meros_finish_domains(labels + set.offset[s], set.ca + 3 * set.offset[s], length, 50, 10, scratch);
         free(scratch);

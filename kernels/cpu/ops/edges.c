@@ -5,6 +5,7 @@
  * Bound: the multiply-add units; in a long chain, the activations. */
 #include <stdlib.h>
 
+#include "base/distance.h"
 #include "kernels/cpu/ops/dense.h"
 #include "kernels/cpu/ops/network.h"
 
@@ -70,11 +71,6 @@ static void sort_others(const void *context, int64_t index, void *scratch)
         sort_units(job->others[row], row_of(job->nodes, row) + HIDDEN, job->layer);
 }
 
-static float squared_distance(const float *a, const float *b)
-{
-    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
-}
-
 static void build_edge(float *hidden, const edge_layer *layer, const float *own, const float *other, float d2)
 {
     for (int k = 0; k < HIDDEN; k += LANES)
@@ -107,7 +103,7 @@ static void receive(const void *context, int64_t index, void *memory)
         const int edges = lesser(BLOCK_EDGES, tile.length - j);
         for (int e = 0; e < edges; e++)
             build_edge(scratch->hidden + e * HIDDEN, layer, scratch->own, job->others[first_node + j + e],
-                       squared_distance(ca + 3 * tile.first, ca + 3 * (j + e)));
+                       meros_squared_distance(ca + 3 * tile.first, ca + 3 * (j + e)));
         LEVELLED(apply_dense)
         (&layer->dense, scratch->messages, MESSAGE, scratch->hidden, HIDDEN, edges, 0, MESSAGE, &scratch->dense);
         add_messages(scratch->sum, layer, scratch->messages, edges);

@@ -163,7 +163,7 @@ __attribute__((visibility("default"))) meros_status meros_backend_open(meros_dev
     if (*end || ordinal < 0 || ordinal > INT16_MAX)
         return meros_fail(err, MEROS_E_USAGE, "'cuda:%s' names no card: count them from cuda:0", variant);
     meros_card *card = calloc(1, sizeof *card);
-    if (!card) return meros_fail(err, MEROS_E_MEMORY, "out of memory");
+    if (!card) return meros_out_of_memory(err);
     card->gpu = (meros_gpu){.device = {.ops = &cuda_ops, .name = "cuda", .threads = threads, .narrow_size = 2},
                             .ordinal = (int)ordinal};
     start(card);
