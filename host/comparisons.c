@@ -3,11 +3,7 @@
 
 #include <stdlib.h>
 
-enum {
-    GPU_PAIRS = 1 << 17,        /* a second or two, so that the last pairs' idle lanes hardly count */
-    PAIRS_PER_THREAD = 1 << 11, /* the same on a CPU */
-    MOST_PARTNERS = 1 << 25
-};
+enum { MOST_PARTNERS = 1 << 25 };
 
 void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int32_t query_length)
 {
@@ -18,13 +14,12 @@ void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int3
     comparisons->query_residues += query_length;
 }
 
-bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_device *device)
+bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew)
 {
-    const int64_t enough = device->is_host ? (int64_t)PAIRS_PER_THREAD * device->threads : GPU_PAIRS;
-    return comparisons->count >= enough || comparisons->query_residues >= MOST_PARTNERS;
+    return comparisons->count >= meros_crew_job_pairs(crew) || comparisons->query_residues >= MOST_PARTNERS;
 }
 
-meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_device *device, meros_batch queries,
+meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *crew, meros_batch queries,
                                    meros_batch targets, bool fast, meros_error *err)
 {
     if (!comparisons->count) return MEROS_OK;
@@ -36,15 +31,15 @@ meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_device 
     if (comparisons->pairs.failed || comparisons->partner_offsets.failed || !comparisons->results ||
         (comparisons->keep_partners && !comparisons->partners))
         return meros_out_of_memory(err);
-    device->ops->align(device, &(meros_align_job){.queries = queries,
-                                                  .targets = targets,
-                                                  .count = comparisons->count,
-                                                  .pairs = comparisons->pairs.data,
-                                                  .fast = fast,
-                                                  .results = comparisons->results,
-                                                  .partner_offset = comparisons->partner_offsets.data,
-                                                  .partner = comparisons->partners});
-    return meros_device_finish(device, err);
+    const meros_align_job job = {.queries = queries,
+                                 .targets = targets,
+                                 .count = comparisons->count,
+                                 .pairs = comparisons->pairs.data,
+                                 .fast = fast,
+                                 .results = comparisons->results,
+                                 .partner_offset = comparisons->partner_offsets.data,
+                                 .partner = comparisons->partners};
+    return meros_crew_align(crew, &job, err);
 }
 
 void meros_comparisons_free(meros_comparisons *comparisons)

@@ -1,8 +1,8 @@
 /* host/comparisons.h - as many pairs as one call of the aligner should get, and then their results. */
 #ifndef MEROS_COMPARISONS_H
 #define MEROS_COMPARISONS_H
+#include "host/crew.h"
 #include "io/buffer.h"
-#include "kernels/ops.h"
 
 /* Starts zeroed but for `keep_partners`. */
 typedef struct {
@@ -14,8 +14,8 @@ typedef struct {
 } meros_comparisons;
 
 void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int32_t query_length);
-bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_device *device);
-meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_device *device, meros_batch queries,
+bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew);
+meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *crew, meros_batch queries,
                                    meros_batch targets, bool fast, meros_error *err);
 void meros_comparisons_free(meros_comparisons *comparisons);
 

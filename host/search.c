@@ -4,129 +4,34 @@
 
 #include <stdlib.h>
 
-#include "io/map.h"
+#include "host/targets.h"
 
-enum { MOST_NEIGHBOURS = 1 << 22 }; /* from one scan */
+enum { MOST_NEIGHBOURS = 1 << 22 }; /* from one scan of rows that are at hand */
 
 /* Added to the mean of both TM-scores. The cosine tells folds apart where a poor alignment cannot. */
 static const float COSINE_WEIGHT = 0.2F;
 
-/* The distinct rows that a round's pairs refer to, and then their residues. */
-typedef struct {
-    meros_map index_of;
-    meros_buffer rows;
-    meros_database_trace *traces;
-    int64_t *offset;
-    float *ca;
-    char *sequence;
-} targets;
-
-typedef struct {
-    meros_batch queries;
-    int32_t k;
-    meros_neighbour *neighbours; /* these three are for the queries of one scan */
-    int32_t *found, *max_length;
-    meros_findings_receiver *receive;
-    void *context;
-} search;
-
-meros_status meros_searcher_start(meros_searcher *searcher, meros_error *err)
+meros_searcher meros_searcher_of(const meros_session *session)
 {
-    _Static_assert(sizeof(meros_rounding) == sizeof(float[2]), "a database stores a rounding as two floats");
-    const meros_database_rows stored = meros_database_get_rows(searcher->database);
-    const meros_rows rows = {stored.count, stored.unit, stored.coarse, (const meros_rounding *)stored.rounding,
-                             stored.length};
-    return meros_scanner_open(&searcher->scanner, searcher->device, &rows, err);
+    const meros_settings *settings = session->settings;
+    const int64_t rows = meros_database_count(session->database);
+    const int32_t wanted = settings->candidates > settings->top_k ? settings->candidates : settings->top_k;
+    const double own_cosine = meros_database_get_embedder(session->database).min_cosine;
+    return (meros_searcher){session->crew,
+                            session->index,
+                            session->database,
+                            {.candidates = rows < wanted ? (int32_t)rows : wanted,
+                             .min_cosine = isnan(settings->min_cosine) ? own_cosine : settings->min_cosine,
+                             .min_coverage = settings->min_coverage,
+                             .fast = settings->fast}};
 }
 
-/* -1 if memory ran out. */
-static int32_t target_index(targets *set, int64_t row)
+int32_t meros_search_most_queries(const meros_searcher *searcher)
 {
-    int64_t *place = meros_map_slot(&set->index_of, &row, sizeof row);
-    if (place && !*place) {
-        meros_buffer_append(&set->rows, &row, sizeof row);
-        *place = (int64_t)set->index_of.count;
-    }
-    return place && !set->rows.failed ? (int32_t)(*place - 1) : -1;
-}
-
-/* On all threads: the rows lie scattered in mapped files, so this waits for the disk more than it computes. */
-static meros_status gather(const meros_searcher *searcher, targets *set, meros_batch *batch, meros_error *err)
-{
-    const int32_t count = (int32_t)set->index_of.count;
-    const int64_t *rows = set->rows.data;
-    meros_database_trace *traces = set->traces = calloc(count, sizeof *traces);
-    int64_t *offset = set->offset = calloc(count + 1, sizeof *offset);
-    if (!traces || !offset) return meros_out_of_memory(err);
-#pragma omp parallel for schedule(dynamic, 16) num_threads(searcher->device->threads)
-    for (int32_t t = 0; t < count; t++) {
-        meros_error worded_below;
-        meros_database_get_trace(searcher->database, rows[t], &traces[t], &worded_below);
-    }
-    for (int32_t t = 0; t < count; t++) {
-        if (!traces[t].length && meros_database_get_trace(searcher->database, rows[t], &traces[t], err))
-            return err->status;
-        offset[t + 1] = offset[t] + traces[t].length;
-    }
-    set->ca = malloc(offset[count] * sizeof(float[3]));
-    set->sequence = malloc(offset[count]);
-    if (!set->ca || !set->sequence) return meros_out_of_memory(err);
-#pragma omp parallel for num_threads(searcher->device->threads)
-    for (int32_t t = 0; t < count; t++) {
-        memcpy(set->ca + 3 * offset[t], traces[t].ca, traces[t].length * sizeof(float[3]));
-        memcpy(set->sequence + offset[t], traces[t].sequence, traces[t].length);
-    }
-    *batch = (meros_batch){count, offset, set->ca, set->sequence};
-    return MEROS_OK;
-}
-
-static void free_targets(targets *set)
-{
-    free(set->index_of.entries);
-    free(set->rows.data);
-    free(set->traces);
-    free(set->offset);
-    free(set->ca);
-    free(set->sequence);
-}
-
-/* Takes queries from *next on, up to `end`, until there are enough pairs, and aligns them. The scan's results start
- * with those of query `scanned`. */
-static meros_status align_round(const meros_searcher *searcher, const search *s, int32_t scanned, int32_t *next,
-                                int32_t end, meros_error *err)
-{
-    meros_findings findings = {.comparisons.keep_partners = searcher->options.keep_partners};
-    meros_comparisons *comparisons = &findings.comparisons;
-    const int32_t *lengths = meros_database_get_rows(searcher->database).length, first = *next;
-    targets set = {0};
-    bool ok = true;
-    for (; ok && *next < end && !meros_comparisons_are_enough(comparisons, searcher->device); ++*next) {
-        const meros_neighbour *near = s->neighbours + (int64_t)(*next - scanned) * s->k;
-        for (int32_t n = 0; ok && n < s->found[*next - scanned]; n++) {
-            const meros_candidate candidate = {.row = near[n].row,
-                                               .comparison = comparisons->count,
-                                               .query = *next,
-                                               .length = lengths[near[n].row],
-                                               .nearness = n,
-                                               .cosine = near[n].cosine};
-            const meros_pair pair = {*next - first, target_index(&set, near[n].row)};
-            meros_buffer_append(&findings.candidates, &candidate, sizeof candidate);
-            meros_comparisons_add(comparisons, pair, meros_batch_length(&s->queries, *next));
-            ok = pair.target >= 0 && !findings.candidates.failed;
-        }
-    }
-    const meros_batch queries = {*next - first, s->queries.offset + first, s->queries.ca, s->queries.sequence};
-    meros_batch gathered = {0};
-    meros_status status = ok ? MEROS_OK : meros_out_of_memory(err);
-    searcher->device->ops->begin_range("gather");
-    if (!status && comparisons->count) status = gather(searcher, &set, &gathered, err);
-    searcher->device->ops->end_range();
-    if (!status)
-        status = meros_comparisons_run(comparisons, searcher->device, queries, gathered, searcher->options.fast, err);
-    free_targets(&set);
-    if (!status) return s->receive(s->context, &findings, err);
-    meros_findings_free(&findings);
-    return status;
+    size_t neighbours = meros_crew_limits(searcher->crew)->memory / 16 / sizeof(meros_neighbour);
+    if (!meros_index_is_streamed(searcher->index) && neighbours > MOST_NEIGHBOURS) neighbours = MOST_NEIGHBOURS;
+    const size_t queries = neighbours / searcher->options.candidates + 1;
+    return queries < INT32_MAX ? (int32_t)queries : INT32_MAX;
 }
 
 static int32_t longest_target(int32_t query_length, double min_coverage)
@@ -136,38 +41,34 @@ static int32_t longest_target(int32_t query_length, double min_coverage)
     return nearly + meros_covers(query_length, nearly + 1, min_coverage);
 }
 
-meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
-                          meros_findings_receiver *receive, void *context, meros_error *err)
+meros_status meros_search_neighbours(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
+                                     meros_neighbour *neighbours, int32_t *found, meros_error *err)
 {
-    if (!queries.count) return MEROS_OK;
     const meros_search_options *options = &searcher->options;
-    const int64_t rows = meros_database_get_rows(searcher->database).count;
-    search s = {.queries = queries,
-                .k = rows < options->candidates ? (int32_t)rows : options->candidates,
-                .receive = receive,
-                .context = context};
-    const int32_t most = MOST_NEIGHBOURS / s.k + 1, step = queries.count < most ? queries.count : most;
-    s.neighbours = malloc((size_t)step * s.k * sizeof *s.neighbours);
-    s.found = malloc(step * sizeof *s.found);
-    s.max_length = malloc(step * sizeof *s.max_length);
-    meros_status status = s.neighbours && s.found && s.max_length ? MEROS_OK : meros_out_of_memory(err);
-    for (int32_t first = 0; !status && first < queries.count; first += step) {
-        const int32_t count = queries.count - first < step ? queries.count - first : step;
-        for (int32_t q = 0; q < count; q++)
-            s.max_length[q] = longest_target(meros_batch_length(&queries, first + q), options->min_coverage);
-        const meros_scan_queries asked = {.count = count,
-                                          .embeddings = embeddings + (int64_t)first * MEROS_DIM,
-                                          .max_length = s.max_length,
-                                          .min_cosine = (float)options->min_cosine,
-                                          .k = s.k};
-        status = meros_scan(searcher->scanner, &asked, s.neighbours, s.found, err);
-        for (int32_t next = first; !status && next < first + count;)
-            status = align_round(searcher, &s, first, &next, first + count, err);
-    }
-    free(s.neighbours);
-    free(s.found);
-    free(s.max_length);
+    int32_t *max_length = malloc((queries.count + 1) * sizeof *max_length);
+    if (!max_length) return meros_out_of_memory(err);
+    for (int32_t q = 0; q < queries.count; q++)
+        max_length[q] = longest_target(meros_batch_length(&queries, q), options->min_coverage);
+    const meros_scan_queries asked = {queries.count, embeddings, max_length, (float)options->min_cosine,
+                                      options->candidates};
+    const meros_status status = meros_index_scan(searcher->index, &asked, neighbours, found, err);
+    free(max_length);
     return status;
+}
+
+void meros_findings_add(meros_findings *findings, int32_t query, meros_neighbour neighbour, int32_t nearness)
+{
+    const meros_candidate candidate = {.row = neighbour.row,
+                                       .comparison = meros_findings_count(findings),
+                                       .query = query,
+                                       .nearness = nearness,
+                                       .cosine = neighbour.cosine};
+    meros_buffer_append(&findings->candidates, &candidate, sizeof candidate);
+}
+
+bool meros_findings_are_enough(const meros_findings *findings, const meros_searcher *searcher)
+{
+    return meros_findings_count(findings) >= meros_crew_job_pairs(searcher->crew);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -177,19 +78,66 @@ static int by_rank(const void *left, const void *right)
     return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->nearness - b->nearness;
 }
 
-void meros_findings_rank(meros_findings *findings)
+meros_status meros_findings_align(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
+                                  meros_error *err)
 {
-    meros_candidate *candidates = findings->candidates.data;
-    const int64_t count = findings->comparisons.count;
-    for (int64_t c = 0; c < count; c++) {
-        const meros_alignment *alignment = &findings->comparisons.results[candidates[c].comparison];
+    meros_candidate *const candidates = findings->candidates.data;
+    const int64_t count = meros_findings_count(findings);
+    meros_targets targets = {0};
+    bool ok = !findings->candidates.failed;
+    for (int64_t c = 0; ok && c < count; c++) {
+        const meros_pair pair = {candidates[c].query, meros_targets_add(&targets, candidates[c].row)};
+        meros_comparisons_add(&findings->comparisons, pair, meros_batch_length(&queries, pair.query));
+        ok = pair.target >= 0;
+    }
+    meros_batch gathered = {0};
+    meros_status status =
+        ok ? meros_targets_gather(&targets, searcher->database, meros_crew_limits(searcher->crew), &gathered, err)
+           : meros_out_of_memory(err);
+    if (!status)
+        status = meros_comparisons_run(&findings->comparisons, searcher->crew, queries, gathered,
+                                       searcher->options.fast, err);
+    for (int64_t c = 0; !status && c < count; c++) {
+        const meros_alignment *alignment = &findings->comparisons.results[c];
+        candidates[c].length = meros_batch_length(&gathered, meros_comparisons_pair(&findings->comparisons, c).target);
         candidates[c].score = (alignment->q_tm + alignment->t_tm) / 2 + COSINE_WEIGHT * candidates[c].cosine;
     }
-    if (count) qsort(candidates, count, sizeof *candidates, by_rank);
+    meros_targets_free(&targets);
+    if (!status && count) qsort(candidates, count, sizeof *candidates, by_rank);
+    return status;
 }
 
 void meros_findings_free(meros_findings *findings)
 {
     meros_comparisons_free(&findings->comparisons);
     free(findings->candidates.data);
+}
+
+meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
+                          meros_findings_receiver *receive, void *context, meros_error *err)
+{
+    if (!queries.count) return MEROS_OK;
+    const int32_t k = searcher->options.candidates, most = meros_search_most_queries(searcher);
+    const int32_t step = queries.count < most ? queries.count : most;
+    meros_neighbour *neighbours = malloc((size_t)step * k * sizeof *neighbours);
+    int32_t *found = malloc(step * sizeof *found);
+    meros_status status = neighbours && found ? MEROS_OK : meros_out_of_memory(err);
+    for (int32_t first = 0; !status && first < queries.count; first += step) {
+        const meros_batch part = meros_batch_part(queries, first, step);
+        status =
+            meros_search_neighbours(searcher, part, embeddings + (int64_t)first * MEROS_DIM, neighbours, found, err);
+        for (int32_t q = 0; !status && q < part.count;) {
+            meros_findings findings = {.comparisons.keep_partners = searcher->options.keep_partners};
+            for (; q < part.count && !meros_findings_are_enough(&findings, searcher); q++)
+                for (int32_t n = 0; n < found[q]; n++)
+                    meros_findings_add(&findings, first + q, neighbours[(int64_t)q * k + n], n);
+            if ((status = meros_findings_align(&findings, searcher, queries, err)))
+                meros_findings_free(&findings);
+            else
+                status = receive(context, &findings, err);
+        }
+    }
+    free(neighbours);
+    free(found);
+    return status;
 }

@@ -2,8 +2,7 @@
 #ifndef MEROS_SEARCH_H
 #define MEROS_SEARCH_H
 #include "host/comparisons.h"
-#include "host/scan.h"
-#include "io/database.h"
+#include "host/session.h"
 
 typedef struct {
     int32_t candidates;
@@ -11,39 +10,57 @@ typedef struct {
     bool fast, keep_partners;
 } meros_search_options;
 
+/* All borrowed. */
+typedef struct {
+    meros_crew *crew;
+    meros_index *index;
+    const meros_database *database;
+    meros_search_options options;
+} meros_searcher;
+
 typedef struct {
     int64_t row, comparison; /* in the database; in its findings' comparisons */
     int32_t query, length;   /* the query's index in its batch; the row's residues */
     int32_t nearness;        /* the place among the query's candidates by cosine, from 0 */
-    float cosine, score;
+    float cosine;
+    /* Known once it is aligned. */
+    float score;                     /* what ranks it */
+    float superfamily, fold, evalue; /* the probability that it shares each with the query */
 } meros_candidate;
 
-/* All candidates of some consecutive queries. */
+/* Some candidates, with their alignments. Starts zeroed but for comparisons.keep_partners. */
 typedef struct {
     meros_comparisons comparisons;
-    meros_buffer candidates; /* comparisons.count of them */
+    meros_buffer candidates;
 } meros_findings;
 
-/* The device and the database must outlive it. */
-typedef struct {
-    meros_device *device;
-    const meros_database *database;
-    meros_search_options options;
-    meros_scanner *scanner;
-} meros_searcher;
+/* Of a session whose devices are open, with the options of its settings. */
+meros_searcher meros_searcher_of(const meros_session *session);
+
+/* The steps of a search, for a caller that chooses what to align. First the nearest rows of at most
+ * meros_search_most_queries, as meros_scan gives them for k = options.candidates. */
+int32_t meros_search_most_queries(const meros_searcher *searcher);
+meros_status meros_search_neighbours(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
+                                     meros_neighbour *neighbours, int32_t *found, meros_error *err);
+void meros_findings_add(meros_findings *findings, int32_t query, meros_neighbour neighbour, int32_t nearness);
+/* Whether they are enough for one job of the aligner. */
+bool meros_findings_are_enough(const meros_findings *findings, const meros_searcher *searcher);
+/* Once, after the last addition: aligns and scores the candidates, and sorts them by query, each one's best first. */
+meros_status meros_findings_align(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
+                                  meros_error *err);
+void meros_findings_free(meros_findings *findings);
 
 /* Takes over the findings, also on failure. */
 typedef meros_status meros_findings_receiver(void *context, meros_findings *findings, meros_error *err);
 
-/* The caller sets the other fields first, and closes the scanner in the end. */
-meros_status meros_searcher_start(meros_searcher *searcher, meros_error *err);
-/* Gives `receive` the findings of all queries, in order, a bounded number at a time. */
+/* A whole search. Gives `receive` all the findings of some queries at a time, in order. */
 meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
                           meros_findings_receiver *receive, void *context, meros_error *err);
 
-/* Sorts the candidates by query, and each query's best first. Needs no device. */
-void meros_findings_rank(meros_findings *findings);
-void meros_findings_free(meros_findings *findings);
+static inline int64_t meros_findings_count(const meros_findings *findings)
+{
+    return (int64_t)(findings->candidates.size / sizeof(meros_candidate));
+}
 
 /* Whether `residues` is at least min_coverage of a target's length. */
 static inline bool meros_covers(int32_t residues, int32_t target_length, double min_coverage)

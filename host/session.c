@@ -4,10 +4,21 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "host/device.h"
-#include "io/safetensors.h"
+enum {
+    LONG_CHAIN = 512, /* Merizo-search's, for --length_conditional_iterate */
+    /* What a residue of a batch costs, with the batches that are read before it and written after it. */
+    RESIDUE_BYTES = 384,
+    ATOM_BYTES = 4096
+};
 
-enum { LONG_CHAIN = 512 }; /* Merizo-search's, for --length_conditional_iterate */
+meros_status meros_session_start(meros_session *session, meros_error *err)
+{
+    const meros_settings *settings = session->settings;
+    session->start_time = omp_get_wtime();
+    session->limits = (meros_limits){settings->threads, settings->max_memory, settings->max_gpu_memory};
+    if (!session->options || !session->deciding_options) return meros_out_of_memory(err);
+    return meros_limits_complete(&session->limits, err);
+}
 
 void meros_say(meros_session *session, const char *format, ...)
 {
@@ -55,61 +66,77 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err)
     if (session->paths.failed || session->chain_text.failed || session->chain_ids.failed)
         return meros_out_of_memory(err);
 
+    const meros_checkpoint *segmenter = session->segmenter.checkpoint;
     meros_inputs *inputs = &session->inputs;
     *inputs = (meros_inputs){.count = session->paths.size / sizeof(char *),
                              .paths = session->paths.data,
                              .chain_count = session->chain_ids.size / sizeof(char *),
-                             .chains = session->chain_ids.data};
+                             .chains = session->chain_ids.data,
+                             .plddt = strcmp(settings->plddt, "yes") == 0  ? MEROS_PLDDT_ALWAYS
+                                      : strcmp(settings->plddt, "no") == 0 ? MEROS_PLDDT_NEVER
+                                                                           : MEROS_PLDDT_GUESSED,
+                             .needs_backbone = segmenter && segmenter->has_published_frames,
+                             .needs_atoms = settings->save.domains || settings->save.pdb,
+                             .shard = settings->shard,
+                             .memory = session->limits.memory / 8};
     if (inputs->chain_count <= 1 || inputs->chain_count == inputs->count) return MEROS_OK;
     return meros_fail(err, MEROS_E_USAGE, "--pdb_chain has %lld ids for %lld inputs; give one id, or one per input",
                       (long long)inputs->chain_count, (long long)inputs->count);
 }
 
-meros_status meros_session_device(meros_session *session, meros_error *err)
-{
-    if (session->device) return MEROS_OK;
-    if (meros_device_open(&session->device, session->settings->device, session->settings->threads, err))
-        return err->status;
-    if (err->message[0]) meros_say(session, "not using the GPU: %s", err->message);
-    const int threads = session->device->threads;
-    meros_say(session, "device: %s, %d thread%s", session->device->name, threads, threads == 1 ? "" : "s");
-    return MEROS_OK;
-}
-
-static meros_status open_network(meros_session *session, meros_network network, meros_span bytes, const char *source,
-                                 meros_error *err)
-{
-    meros_checkpoint *checkpoint = NULL;
-    meros_status status = meros_safetensors_parse(&checkpoint, bytes.at, bytes.length, source, err);
-    if (!status) status = meros_session_device(session, err);
-    if (!status)
-        status = network == MEROS_EMBEDDER
-                     ? meros_embedder_open(&session->embedder, session->device, checkpoint, err)
-                     : meros_segmenter_open(&session->segmenter, session->device, checkpoint, err);
-    if (!status) meros_say(session, "%s weights: %s", network == MEROS_EMBEDDER ? "embedder" : "segmenter", source);
-    free(checkpoint);
-    return status;
-}
-
-static meros_status open_chosen(meros_session *session, meros_network network, meros_weights *weights, meros_error *err)
-{
-    if (meros_weights_find(weights, network, session->settings->weights, err)) return err->status;
-    return open_network(session, network, weights->bytes, meros_weights_source(weights), err);
-}
-
 meros_status meros_session_segmenter(meros_session *session, meros_error *err)
 {
-    return open_chosen(session, MEROS_SEGMENTER, &session->segmenter_weights, err);
+    return meros_weights_find(&session->segmenter, MEROS_SEGMENTER, session->settings->weights, err);
 }
 
 meros_status meros_session_embedder(meros_session *session, meros_error *err)
 {
-    return open_chosen(session, MEROS_EMBEDDER, &session->embedder_weights, err);
+    return meros_weights_find(&session->embedder, MEROS_EMBEDDER, session->settings->weights, err);
 }
 
-meros_status meros_session_embedder_from(meros_session *session, meros_span bytes, const char *source, meros_error *err)
+meros_status meros_session_database(meros_session *session, meros_error *err)
 {
-    return open_network(session, MEROS_EMBEDDER, bytes, source, err);
+    const meros_settings *settings = session->settings;
+    const meros_database_filter filter = {.taxa = settings->taxa,
+                                          .name_list = settings->target_list,
+                                          .condition_count = settings->conditions.count,
+                                          .conditions = settings->conditions.text};
+    if (meros_database_open(&session->database, settings->database, err) ||
+        meros_database_restrict(session->database, &filter, session->limits.threads, err))
+        return err->status;
+    const meros_database_embedder own = meros_database_get_embedder(session->database);
+    if (!own.bytes.length) {
+        const bool is_chosen = strcmp(settings->weights, "bundled") != 0;
+        return meros_weights_find(&session->embedder, MEROS_EMBEDDER, is_chosen ? settings->weights : "published", err);
+    }
+    char source[1024];
+    snprintf(source, sizeof source, "%s, from the copy in %s", own.source, settings->database);
+    return meros_weights_from(&session->embedder, own.bytes, source, err);
+}
+
+meros_status meros_session_devices(meros_session *session, meros_error *err)
+{
+    const int threads = session->limits.threads;
+    if (meros_crew_open(&session->crew, session->settings->devices, &session->limits, err)) return err->status;
+    meros_say(session, "device: %s, %d thread%s", meros_crew_name(session->crew), threads, threads == 1 ? "" : "s");
+    if (session->segmenter.checkpoint) {
+        if (meros_crew_load_segmenter(session->crew, session->segmenter.checkpoint, err)) return err->status;
+        meros_say(session, "segmenter weights: %s", session->segmenter.source);
+    }
+    if (session->embedder.checkpoint) {
+        if (meros_crew_load_embedder(session->crew, session->embedder.checkpoint, err)) return err->status;
+        meros_say(session, "embedder weights: %s", session->embedder.source);
+    }
+    if (!session->database) return MEROS_OK;
+    if (meros_index_open(&session->index, session->crew, session->database, err)) return err->status;
+    meros_say(session, "database: %lld domains, %s", (long long)meros_database_allowed_count(session->database),
+              meros_index_placement(session->index));
+    return MEROS_OK;
+}
+
+int64_t meros_affordable_residues(const meros_session *session)
+{
+    return (int64_t)(session->limits.memory / 4 / (RESIDUE_BYTES + session->inputs.needs_atoms * ATOM_BYTES));
 }
 
 meros_segment_options meros_segment_options_from(const meros_settings *settings)
@@ -124,11 +151,13 @@ meros_segment_options meros_segment_options_from(const meros_settings *settings)
 
 void meros_session_close(meros_session *session)
 {
-    meros_embedder_close(session->embedder);
-    meros_segmenter_close(session->segmenter);
-    meros_device_close(session->device);
-    meros_weights_free(&session->embedder_weights);
-    meros_weights_free(&session->segmenter_weights);
+    meros_index_close(session->index);
+    meros_crew_close(session->crew);
+    meros_weights_free(&session->embedder);
+    meros_weights_free(&session->segmenter);
+    meros_database_close(session->database);
+    json_decref(session->options);
+    json_decref(session->deciding_options);
     meros_table_free(&session->list);
     free(session->paths.data);
     free(session->chain_text.data);

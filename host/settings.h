@@ -4,48 +4,84 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "meros.h"
+#include "io/reader.h"
+
+enum { MEROS_MOST_REPEATS = 16 };
+
+/* The values of an option that may be given several times. */
+typedef struct {
+    int32_t count;
+    const char *text[MEROS_MOST_REPEATS];
+} meros_texts;
+
+/* Merizo-search's files for each chain. */
+typedef struct {
+    const char *folder;
+    bool domains, pdb, pdf, fasta, indices, shuffle_indices;
+    double min_confidence, min_plddt; /* of a saved domain; NaN for no limit */
+} meros_save_settings;
 
 /* Strings are borrowed, and NULL where not given. */
 typedef struct {
-    const char *device, *weights;
-    int32_t threads; /* under 1 for every core */
+    const char *devices, *weights;
+    int32_t threads;                    /* under 1 for all that the job may use */
+    int64_t max_memory, max_gpu_memory; /* bytes; 0 likewise */
 
     int32_t input_count;
     const char *const *inputs;
-    const char *list, *chain_ids;
+    const char *list, *chain_ids, *plddt;
+    meros_shard shard;
     const char *targets, *database, *prefix;
 
     bool iterate, iterate_long_chains;
     int32_t max_iterations, domain_ave_size, min_domain_size, min_fragment_size;
+    meros_save_settings save;
 
-    bool segment;
-    const char *labels, *choppings;
+    bool segment, no_segment, append;
+    const char *labels, *choppings, *cath_names;
 
     int32_t top_k, candidates;
     double min_cosine; /* NaN for the database's own */
     double min_tm, min_coverage;
-    bool fast;
+    double max_evalue; /* NaN for no limit */
+    bool fast, multi_domain;
     const char *pairs;
 
-    const char *format;
+    const char *taxa, *target_list;
+    meros_texts conditions;
+
+    const char *format, *superposed;
     bool headers, report_insignificant, metadata_json;
+
+    const char *mirror;
+
+    /* Merizo-search's scripts may give these, which change nothing. */
+    const char *search_metric, *multi_domain_mode;
+    int32_t search_batchsize;
+    double conf_threshold;
 } meros_settings;
 
 static inline meros_settings meros_default_settings(void)
 {
-    return (meros_settings){.device = "auto",
+    return (meros_settings){.devices = "auto",
                             .weights = "bundled",
                             .threads = -1,
+                            .plddt = "auto",
                             .max_iterations = 3,
                             .domain_ave_size = 200,
                             .min_domain_size = 50,
                             .min_fragment_size = 10,
+                            .save = {.folder = ".", .min_confidence = NAN, .min_plddt = NAN},
                             .top_k = 1,
                             .candidates = 300,
                             .min_cosine = NAN,
                             .min_tm = 0.5,
-                            .min_coverage = 0.7};
+                            .min_coverage = 0.7,
+                            .max_evalue = NAN,
+                            .search_metric = "IP",
+                            .multi_domain_mode = "exhaustive_tmalign",
+                            .search_batchsize = 262144,
+                            .conf_threshold = 0.5};
 }
 
 #endif

@@ -16,7 +16,7 @@ meros_status meros_work_segment(meros_work *work, meros_session *session, meros_
     const meros_segment_options options = meros_segment_options_from(session->settings);
     const double start = omp_get_wtime();
     const meros_status status =
-        meros_segment(session->segmenter, &batch, &options, work->domain, work->confidence, err);
+        meros_crew_segment(session->crew, &batch, &options, work->domain, work->confidence, err);
     work->segment_seconds = omp_get_wtime() - start;
     return status;
 }
@@ -89,13 +89,42 @@ meros_status meros_work_segment_and_cut(meros_work *work, meros_session *session
     return MEROS_OK;
 }
 
+static bool cut_as_listed(meros_work *work, meros_session *session, const meros_table *choppings, int32_t c)
+{
+    const meros_chains *chains = &work->chains;
+    const int64_t listed = meros_table_find(choppings, chains->label[c].name);
+    work->unlisted += listed < 0;
+    if (listed < 0) return meros_work_cut(work, c, NULL);
+    const meros_table_row *row = &choppings->rows[listed];
+    int32_t *domain = work->domain + chains->offset[c];
+    meros_error misfit, cause;
+    if (!meros_chopping_apply(domain, meros_span_of(row->value), chains->residue + chains->offset[c],
+                              meros_chain_length(chains, c), &misfit))
+        return meros_work_cut(work, c, domain);
+    domain[0] = MEROS_REFUSED_CHAIN;
+    meros_fail(&cause, MEROS_E_FORMAT, "bad_chopping: %s: line %ld: %s", choppings->path, row->line, misfit.message);
+    const meros_entry entry = {
+        .outcome = MEROS_ENTRY_REFUSED, .file = row->key, .cause = cause.message, .number = chains->label[c].entry};
+    meros_session_note(session, &entry);
+    return meros_refusals_add(&work->refusals, &entry);
+}
+
+meros_status meros_work_cut_as_listed(meros_work *work, meros_session *session, const meros_table *choppings,
+                                      meros_error *err)
+{
+    work->domain = calloc(meros_chains_residues(&work->chains), sizeof *work->domain);
+    bool ok = work->domain;
+    for (int32_t c = 0; ok && c < work->chains.count; c++) ok = cut_as_listed(work, session, choppings, c);
+    return ok ? MEROS_OK : meros_out_of_memory(err);
+}
+
 meros_status meros_work_embed(meros_work *work, meros_session *session, const meros_chains *which, meros_error *err)
 {
     if (!which->count) return MEROS_OK;
     work->embeddings = calloc(which->count, sizeof(float[MEROS_DIM]));
     if (!work->embeddings) return meros_out_of_memory(err);
     const meros_batch batch = meros_chains_batch(which);
-    if (meros_embed(session->embedder, &batch, work->embeddings, err)) return err->status;
+    if (meros_crew_embed(session->crew, &batch, work->embeddings, err)) return err->status;
     for (int64_t i = 0; i < (int64_t)which->count * MEROS_DIM; i++)
         if (!isfinite(work->embeddings[i]))
             return meros_fail(err, MEROS_E_DEVICE, "%s: its embedding is not finite; are the weights damaged?",
@@ -106,6 +135,7 @@ meros_status meros_work_embed(meros_work *work, meros_session *session, const me
 void meros_work_free(meros_work *work)
 {
     meros_chains_free(&work->chains);
+    meros_refusals_free(&work->refusals);
     free(work->domain);
     free(work->confidence);
     meros_chains_free(&work->domains);

@@ -1,7 +1,10 @@
 /* host/work.h - one batch of chains, and what the stages add to it on its way through the pipeline. */
 #ifndef MEROS_WORK_H
 #define MEROS_WORK_H
+#include "host/refusals.h"
 #include "host/session.h"
+
+enum { MEROS_REFUSED_CHAIN = -1 }; /* in place of its first residue's domain */
 
 typedef struct {
     int32_t chain;                 /* its index in the batch */
@@ -10,9 +13,10 @@ typedef struct {
     double confidence;
 } meros_origin;
 
-/* Starts zeroed but for `chains`. */
+/* Starts zeroed but for the first two fields. */
 typedef struct {
     meros_chains chains;
+    meros_refusals refusals;
 
     int32_t *domain; /* as meros_segment fills them */
     float *confidence;
@@ -20,6 +24,8 @@ typedef struct {
 
     meros_chains domains;
     meros_buffer origins, text; /* an origin for each of `domains` */
+
+    int32_t unlisted; /* chains that a table of choppings left whole */
 
     float *embeddings;
 } meros_work;
@@ -30,6 +36,10 @@ meros_status meros_work_segment(meros_work *work, meros_session *session, meros_
 bool meros_work_cut(meros_work *work, int32_t chain, const int32_t *domain);
 /* Segments every chain, and cuts it. */
 meros_status meros_work_segment_and_cut(meros_work *work, meros_session *session, meros_error *err);
+/* Cuts every chain as the table says. One that it does not list stays whole, and one that it does not fit is refused.
+ */
+meros_status meros_work_cut_as_listed(meros_work *work, meros_session *session, const meros_table *choppings,
+                                      meros_error *err);
 /* `which` is the work's chains or its domains. */
 meros_status meros_work_embed(meros_work *work, meros_session *session, const meros_chains *which, meros_error *err);
 void meros_work_free(meros_work *work);

@@ -1,6 +1,7 @@
 /* meros.h - the types that every layer shares: status, batches of structures, checkpoints, results. */
 #ifndef MEROS_H
 #define MEROS_H
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -46,11 +47,20 @@ typedef struct {
     const int64_t *offset; /* [count + 1] */
     const float *ca;       /* [residue][3], C-alpha x, y, z in angstroms, finite */
     const char *sequence;  /* [residue], upper-case one-letter codes, X if unknown */
+    const float *backbone; /* [residue][2][3], the atoms N and C; NULL unless a segmenter needs them */
 } meros_batch;
 
 static inline int32_t meros_batch_length(const meros_batch *batch, int32_t index)
 {
     return (int32_t)(batch->offset[index + 1] - batch->offset[index]);
+}
+
+/* At most `count` structures, from `first` on. */
+static inline meros_batch meros_batch_part(meros_batch batch, int32_t first, int32_t count)
+{
+    batch.offset += first;
+    batch.count = batch.count - first < count ? batch.count - first : count;
+    return batch;
 }
 
 typedef struct {
@@ -65,7 +75,8 @@ typedef struct {
     const char *source; /* for messages */
     int32_t count;
     meros_tensor *tensors;
-    int32_t ipa_repeats, decoder_heads; /* segmenters only */
+    int32_t ipa_repeats, decoder_heads; /* segmenters only, as is the next */
+    bool has_published_frames;          /* which need each residue's N and C */
 } meros_checkpoint;
 
 /* Moves a point x to rotation * x + translation. */

@@ -1,6 +1,6 @@
-pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET jansson libarchive libdeflate libxxhash)
+pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET jansson libarchive libdeflate libxxhash cairo-pdf libcurl libcrypto)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c structures/*.c structures/*.cpp database/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c */*.cpp)
 add_library(meros_io STATIC ${sources})
 target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries Threads::Threads)
 

@@ -16,10 +16,20 @@ typedef struct {
     char insertion; /* 0 for none */
 } meros_residue_id;
 
+/* What a file's header and name say of a chain's protein. Empty or 0 where they say nothing. */
+typedef struct {
+    char accession[24], gene[64];
+    int32_t taxon;
+    int32_t fragment; /* n, in AlphaFold's model AF-ACCESSION-Fn */
+    int32_t shift;    /* in such a model, what turns its residue numbers into UniProt's */
+} meros_protein;
+
 typedef struct {
     char *name; /* owned; may be NULL until the chain is named */
     char id[MEROS_MAX_CHAIN_ID + 1];
     bool has_plddt;
+    int64_t entry; /* the number of the reader's entry that it came from */
+    meros_protein protein;
 } meros_chain_label;
 
 /* Starts zeroed. offset, ca and sequence are as in meros_batch, from offset 0. */
@@ -31,6 +41,7 @@ typedef struct {
     char *sequence;
     meros_residue_id *residue; /* the author's numbering */
     float *plddt;              /* 0 to 100; 0 in a chain that has none */
+    float *backbone;           /* [residue][2][3], the atoms N and C; NULL unless the reader was asked for them */
     int64_t chain_capacity, residue_capacity;
 } meros_chains;
 
@@ -61,7 +72,7 @@ static inline int64_t meros_chains_residues(const meros_chains *chains)
 /* Borrowed: valid until the next addition. */
 static inline meros_batch meros_chains_batch(const meros_chains *chains)
 {
-    return (meros_batch){chains->count, chains->offset, chains->ca, chains->sequence};
+    return (meros_batch){chains->count, chains->offset, chains->ca, chains->sequence, chains->backbone};
 }
 
 #endif

@@ -4,9 +4,11 @@
 #define MEROS_DATABASE_H
 #include "io/text.h"
 
+enum { MEROS_LABEL_BYTES = 128 };
+
 /* The embedder that made a database's rows. */
 typedef struct {
-    meros_span bytes;   /* a safetensors file */
+    meros_span bytes;   /* a safetensors file; empty in a database of Merizo-search, which carries none */
     const char *source; /* for people: "bundled", or a path */
     double min_cosine;  /* the default of --mincos */
 } meros_database_embedder;
@@ -15,7 +17,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     const float *unit;     /* [count][MEROS_DIM] */
-    const int8_t *coarse;  /* [count][MEROS_DIM] */
+    const int8_t *coarse;  /* [count][MEROS_DIM]; this and the next are NULL where a scan must make them itself */
     const float *rounding; /* [count][2]: step, error */
     const int32_t *length; /* [count] */
 } meros_database_rows;
@@ -35,19 +37,44 @@ typedef struct {
     meros_span metadata;   /* a JSON object, or empty */
 } meros_database_about;
 
+/* The values of --taxon, --target-list and --where; NULL or none where they are not given. */
+typedef struct {
+    const char *taxa, *name_list;
+    int32_t condition_count;
+    const char *const *conditions;
+} meros_database_filter;
+
+/* One or more parts, whose rows are numbered through. */
 typedef struct meros_database meros_database;
 
-/* `path` is the manifest's, with or without .json. On failure *out is NULL. */
+/* `path` is a manifest's, with or without .json, or several with commas between. On failure *out is NULL. */
 meros_status meros_database_open(meros_database **out, const char *path, meros_error *err);
 void meros_database_close(meros_database *database); /* accepts NULL */
 
-/* All that these give is borrowed until the database is closed. The last two check what they read. */
+/* Finds the rows that pass every filter. Call it at most once, before other threads read. */
+meros_status meros_database_restrict(meros_database *database, const meros_database_filter *filter, int threads,
+                                     meros_error *err);
+
+/* All that these give is borrowed until the database is closed. Those that can fail check what they read. */
+int64_t meros_database_count(const meros_database *database);
+/* Bit r % 64 of word r / 64 is set if row r passes the filter. NULL if every row does. */
+const uint64_t *meros_database_allowed(const meros_database *database);
+int64_t meros_database_allowed_count(const meros_database *database);
+/* Changes with the content and the filter, but not with the place. It costs the same at any size. */
+uint64_t meros_database_digest(const meros_database *database);
 meros_database_embedder meros_database_get_embedder(const meros_database *database);
-meros_database_rows meros_database_get_rows(const meros_database *database);
+int32_t meros_database_parts(const meros_database *database);
+meros_database_rows meros_database_get_rows(const meros_database *database, int32_t part);
+int32_t meros_database_length(const meros_database *database, int64_t row);
 meros_status meros_database_get_trace(const meros_database *database, int64_t row, meros_database_trace *trace,
                                       meros_error *err);
 meros_status meros_database_get_about(const meros_database *database, int64_t row, meros_database_about *about,
                                       meros_error *err);
+/* The row's CATH code, from its metadata; empty if it has none. */
+meros_status meros_database_get_label(const meros_database *database, int64_t row, char label[MEROS_LABEL_BYTES],
+                                      meros_error *err);
+/* The copy of --cath-names that createdb kept, or an empty span. */
+meros_span meros_database_get_cath_names(const meros_database *database);
 /* Reads every file, and compares it with its checksum. */
 meros_status meros_database_verify(const meros_database *database, meros_error *err);
 

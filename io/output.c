@@ -26,7 +26,7 @@ static bool lock(int descriptor, const char *path)
     return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
+meros_status meros_output_reopen(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
 {
     meros_buffer path = {0}, partial = {0};
     meros_buffer_print(&path, "%s%s", prefix, suffix);
@@ -37,17 +37,31 @@ meros_status meros_output_open(meros_output *output, const char *prefix, const c
     if (stat(output->path, &existing) == 0 && S_ISDIR(existing.st_mode))
         return meros_fail(err, MEROS_E_IO, "%s: cannot write: it is a directory", output->path);
 
-    const int descriptor = open(output->partial, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    const int descriptor = open(output->partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (descriptor < 0) return cannot_write(output, err);
     if (!lock(descriptor, output->partial)) {
         meros_fail(err, MEROS_E_IO, "%s: another run is writing it", output->path);
-    } else if (ftruncate(descriptor, 0) != 0 || !(output->file = fdopen(descriptor, "wb"))) {
+    } else if (!(output->file = fdopen(descriptor, "r+b"))) {
         cannot_write(output, err);
-        unlink(output->partial);
+    } else {
+        fseeko(output->file, 0, SEEK_END);
+        output->is_kept = ftello(output->file) > 0;
+        return MEROS_OK;
     }
-    if (output->file) return MEROS_OK;
     close(descriptor);
     return err->status;
+}
+
+meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *err)
+{
+    output->is_kept &= size > 0;
+    const bool is_cut = fseeko(output->file, size, SEEK_SET) == 0 && ftruncate(fileno(output->file), size) == 0;
+    return is_cut ? MEROS_OK : cannot_write(output, err);
+}
+
+meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
+{
+    return meros_output_reopen(output, prefix, suffix, err) ? err->status : meros_output_cut(output, 0, err);
 }
 
 meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err)
@@ -68,12 +82,18 @@ static void sync_directory_of(const char *path)
     close(descriptor);
 }
 
-meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error *err)
+meros_status meros_outputs_sync(meros_output *outputs, int count, meros_error *err)
 {
     if (meros_outputs_check(outputs, count, err)) return err->status;
-    meros_output *const end = outputs + count;
-    for (meros_output *output = outputs; output < end; output++)
+    for (meros_output *output = outputs; output < outputs + count; output++)
         if (output->partial && fsync(fileno(output->file)) != 0) return cannot_write(output, err);
+    return MEROS_OK;
+}
+
+meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error *err)
+{
+    if (meros_outputs_sync(outputs, count, err)) return err->status;
+    meros_output *const end = outputs + count;
     for (meros_output *output = outputs; output < end; output++) {
         if (!output->partial) continue;
         const bool is_last_of_several = count > 1 && output + 1 == end;
@@ -89,7 +109,7 @@ meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error 
 void meros_outputs_close(meros_output *outputs, int count)
 {
     for (meros_output *output = outputs; output < outputs + count; output++) {
-        if (output->file && output->partial) unlink(output->partial);
+        if (output->file && output->partial && !output->is_kept) unlink(output->partial);
         if (output->file && output->file != stdout) fclose(output->file);
         free(output->path);
         free(output->partial);

@@ -13,6 +13,7 @@ struct meros_reader {
     pthread_mutex_t turn;
     meros_pool *files, *members;
     meros_item archive, current;
+    int64_t entries;
     meros_map names;
     meros_map unread; /* 1 for the keys whose every item so far was bad */
 };
@@ -107,14 +108,16 @@ static bool is_bystander(const meros_item *item)
 
 meros_status meros_reader_next(meros_reader *reader, meros_entry *entry, meros_error *err)
 {
-    *entry = (meros_entry){MEROS_ENTRY_END};
+    *entry = (meros_entry){.outcome = MEROS_ENTRY_END};
     if (advance(reader, err)) return err->status;
     meros_item *item = &reader->current;
     if (!item->file) return MEROS_OK;
-    *entry = (meros_entry){MEROS_ENTRY_COPY, item->file, item->member, item->error.message, &item->chains};
+    *entry = (meros_entry){
+        MEROS_ENTRY_COPY, item->file, item->member, item->error.message, &item->chains, reader->entries++, 0, 0};
     if (item->is_copy) return MEROS_OK;
 
     if (!item->error.status && !name_and_select(reader, item)) return meros_out_of_memory(err);
+    for (int32_t c = 0; c < item->chains.count; c++) item->chains.label[c].entry = entry->number;
     const bool is_bad = item->error.status != MEROS_OK;
     if (is_bad || meros_map_get(&reader->unread, item->key.data, item->key.size)) {
         int64_t *unread = meros_map_slot(&reader->unread, item->key.data, item->key.size);

@@ -4,12 +4,25 @@
 #define MEROS_READER_H
 #include "io/chains.h"
 
+/* Part `number`, counted from 1, of `count`; or zeroes for the whole. */
+typedef struct {
+    int32_t number, count;
+} meros_shard;
+
+typedef enum { MEROS_PLDDT_GUESSED, MEROS_PLDDT_ALWAYS, MEROS_PLDDT_NEVER } meros_plddt_rule;
+
 typedef struct {
     int64_t count;
     const char *const *paths;
     int64_t chain_count; /* 0 for every chain, 1 for the same chain of every path, or `count` */
     const char *const *chains;
     bool every_copy; /* two formats of one path both count */
+    meros_plddt_rule plddt;
+    bool needs_backbone; /* chains get their N and C atoms, and a C-alpha trace is refused */
+    bool needs_atoms;    /* chains keep all their atoms, to be saved */
+    /* Only this part's entries are parsed and given. All fragments of a protein are in one part. */
+    meros_shard shard;
+    size_t memory; /* bytes that reading should stay within; 0 for no limit */
 } meros_inputs;
 
 typedef enum {
@@ -26,6 +39,9 @@ typedef struct {
     const char *file, *member;  /* member is NULL outside archives */
     const char *cause;          /* why it was refused or passed over, starting with one word for the kind */
     const meros_chains *chains; /* if it was read: at least one, and all with names that are unique in this reader */
+    int64_t number;             /* rises from entry to entry, and is the same whether or not the run is sharded */
+    double share;               /* roughly how much of the input lies behind it, from 0 to 1 */
+    uint64_t listing;           /* at the end: a digest of what the inputs hold, which every shard agrees on */
 } meros_entry;
 
 typedef struct meros_reader meros_reader;

@@ -49,7 +49,7 @@ static void measure_length(meros_device *device, meros_batch set, int length, in
     for (int32_t c = 0; c <= chains; c++) offset[c] = (int64_t)c * length;
     char name[64];
     snprintf(name, sizeof name, "%d residues, %lld pairs", length, (long long)count);
-    measure(device, name, (meros_batch){chains, offset, ca, set.sequence}, chains, count, false);
+    measure(device, name, (meros_batch){chains, offset, ca, set.sequence, NULL}, chains, count, false);
     free(offset);
     free(ca);
 }

@@ -2,6 +2,8 @@
 #include "host/cli/cli.h"
 #include "io/hits.h"
 
+enum { SCREEN_COLUMNS = 110 };
+
 void print_overview(FILE *file)
 {
     fputs("meros cuts protein structures into domains, finds their relatives and aligns them.\n\n"
@@ -15,28 +17,39 @@ void print_overview(FILE *file)
           file);
 }
 
-static void print_default(FILE *file, const option *shown)
+static void print_option(FILE *file, const option *shown, const meros_settings *defaults)
 {
-    const meros_settings defaults = meros_default_settings();
-    const void *field = (const char *)&defaults + shown->field;
-    if (shown->type == INTEGER) fprintf(file, " [%d]", *(const int32_t *)field);
-    if (shown->type == NUMBER && !isnan(*(const double *)field)) fprintf(file, " [%g]", *(const double *)field);
-    if (shown->type == TEXT && *(const char *const *)field) fprintf(file, " [%s]", *(const char *const *)field);
+    char letter[4] = "", name[64];
+    if (shown->letter) snprintf(letter, sizeof letter, "-%c,", shown->letter);
+    snprintf(name, sizeof name, "--%s %s", shown->name, shown->value_name);
+    fprintf(file, "  %-3s %-29s %s", letter, name, shown->help);
+    json_t *value = option_value(defaults, shown);
+    if (json_is_number(value)) fprintf(file, " [%g]", json_number_value(value));
+    if (json_is_string(value)) fprintf(file, " [%s]", json_string_value(value));
+    if (json_is_true(value)) fputs(" [on]", file);
+    json_decref(value);
+    fputc('\n', file);
 }
 
-void print_help(FILE *file, command_id id)
+static void print_rare_names(FILE *file, command_id id)
+{
+    int column = fprintf(file, "\nIn --help-all:");
+    for (const option *shown = options; shown->name; shown++) {
+        if (!takes_option(id, shown) || !(shown->traits & RARE)) continue;
+        if (column + (int)strlen(shown->name) > SCREEN_COLUMNS) column = fprintf(file, "\n ");
+        column += fprintf(file, " --%s", shown->name);
+    }
+}
+
+void print_help(FILE *file, command_id id, help_request request)
 {
     const command *c = &commands[id];
+    const meros_settings defaults = default_settings(id);
     fprintf(file, "Usage: meros %s [options] %s\n%s.\n%s.\n\n", c->name, c->operands, c->summary, c->results);
-    for (const option *shown = options; shown < options + OPTION_COUNT; shown++) {
-        if (!takes_option(id, shown)) continue;
-        char letter[4] = "", name[64];
-        if (shown->letter) snprintf(letter, sizeof letter, "-%c,", shown->letter);
-        snprintf(name, sizeof name, "--%s %s", shown->name, shown->value_name);
-        fprintf(file, "  %-3s %-29s %s", letter, name, shown->help);
-        print_default(file, shown);
-        fputc('\n', file);
-    }
+    for (const option *shown = options; shown->name; shown++)
+        if (takes_option(id, shown) && (request == FULL_HELP || !(shown->traits & RARE)))
+            print_option(file, shown, &defaults);
+    if (request != FULL_HELP) print_rare_names(file, id);
     if (id == ALIGN || id == SEARCH || id == EASY_SEARCH)
         fprintf(file, "\nColumns: %s",
                 meros_default_columns(id == ALIGN    ? MEROS_ALIGNMENTS

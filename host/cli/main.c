@@ -8,19 +8,9 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REFUSALS };
 
-/* File names may hold anything, and must neither fake a line nor steer the terminal. */
-static void say(const char *line)
-{
-    flockfile(stderr);
-    fputs("meros: ", stderr);
-    for (; *line; line++) fputc((unsigned char)*line < ' ' ? '?' : *line, stderr);
-    fputc('\n', stderr);
-    funlockfile(stderr);
-}
-
 static int failure(const meros_error *err)
 {
-    say(err->message);
+    print_message(err->message);
     return err->status == MEROS_E_USAGE ? EXIT_USAGE : EXIT_FAILED;
 }
 
@@ -31,31 +21,36 @@ static int finish_printing(void)
     return meros_outputs_check(&printed, 1, &err) ? failure(&err) : EXIT_DONE;
 }
 
-static void summarise(meros_session *session, double seconds)
+static void summarise(meros_session *session)
 {
     if (session->copies) meros_say(session, "second copies of a structure, left out: %lld", (long long)session->copies);
-    meros_say(session, "done in %.2f s; chains read: %lld, inputs refused: %lld", seconds,
+    meros_say(session, "done in %.2f s; chains read: %lld, inputs refused: %lld", omp_get_wtime() - session->start_time,
               (long long)session->chains_read, (long long)session->refused);
 }
 
 static int run(command_id id, int argc, char **argv)
 {
-    const double start = omp_get_wtime();
-    meros_settings settings = meros_default_settings();
+    meros_settings settings = default_settings(id);
     meros_error err;
-    bool wants_help = false;
-    if (parse_command_line(&settings, &wants_help, id, argc, argv, &err)) {
-        say(err.message);
+    help_request help = NO_HELP;
+    if (parse_command_line(&settings, &help, id, argc, argv, &err)) {
+        print_message(err.message);
         fprintf(stderr, "meros: see 'meros %s --help'\n", commands[id].name);
         return EXIT_USAGE;
     }
-    if (wants_help) {
-        print_help(stdout, id);
+    if (help) {
+        print_help(stdout, id, help);
         return finish_printing();
     }
-    meros_session session = {.settings = &settings, .say = say};
-    const meros_status status = commands[id].run(&session, &err);
-    if (!status && id != SELFTEST) summarise(&session, omp_get_wtime() - start);
+    meros_session session = {.settings = &settings,
+                             .say = print_message,
+                             .show_progress = print_progress,
+                             .command = commands[id].name,
+                             .options = options_in_force(&settings, id, 0),
+                             .deciding_options = options_in_force(&settings, id, INCIDENTAL)};
+    meros_status status = meros_session_start(&session, &err);
+    if (!status) status = commands[id].run(&session, &err);
+    if (!status && session.inputs.count) summarise(&session);
     meros_session_close(&session);
     return status ? failure(&err) : session.refused ? EXIT_REFUSALS : EXIT_DONE;
 }

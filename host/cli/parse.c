@@ -1,58 +1,53 @@
 /* host/cli/parse.c - from a command line to settings. */
 #include <getopt.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "host/cli/cli.h"
 #include "io/structures/names.h"
 
-enum { FIRST_LONG_CODE = 256 };
-
-static meros_status set_option(meros_settings *settings, const option *given, const char *text, meros_error *err)
-{
-    void *field = (char *)settings + given->field;
-    if (given->type == FLAG) {
-        *(bool *)field = true;
-    } else if (given->type == TEXT) {
-        *(const char **)field = text;
-    } else {
-        char *end = NULL;
-        const double value = strtod(text, &end);
-        if (end == text || *end || !(value >= given->least && value <= given->most) ||
-            (given->type == INTEGER && value != floor(value)))
-            return meros_fail(err, MEROS_E_USAGE, "--%s takes %s from %.0f to %.0f, not '%s'", given->name,
-                              given->type == INTEGER ? "a whole number" : "a number", given->least, given->most, text);
-        if (given->type == INTEGER)
-            *(int32_t *)field = (int32_t)value;
-        else
-            *(double *)field = value;
-    }
-    return MEROS_OK;
-}
+enum { FULL_HELP_CODE = 256, FIRST_LONG_CODE, LONGEST_NAME = 32, MOST_OPERANDS = 4 };
 
 static int code_of(const option *known)
 {
     return known->letter ? known->letter : FIRST_LONG_CODE + (int)(known - options);
 }
 
-/* Leaves the operands from argv[optind] on. */
-static meros_status parse_options(meros_settings *settings, bool *wants_help, command_id id, int argc, char **argv,
-                                  meros_error *err)
+/* What getopt_long needs. Each name is there twice, since - and _ are the same in one. */
+typedef struct {
+    struct option names[2 * MOST_OPTIONS + 2];
+    char letters[2 * MOST_OPTIONS + 3], other_spelling[MOST_OPTIONS][LONGEST_NAME];
+} grammar;
+
+static void make_grammar(grammar *made, command_id id)
 {
-    struct option long_options[OPTION_COUNT + 2] = {{"help", no_argument, NULL, 'h'}}, *next = long_options + 1;
-    char letters[2 * OPTION_COUNT + 3] = ":h", *letter = letters + 2;
-    for (const option *known = options; known < options + OPTION_COUNT; known++) {
+    *made = (grammar){.names = {{"help", no_argument, NULL, 'h'}, {"help-all", no_argument, NULL, FULL_HELP_CODE}},
+                      .letters = ":h"};
+    struct option *name = made->names + 2;
+    char *letter = made->letters + 2;
+    for (const option *known = options; known->name; known++) {
         if (!takes_option(id, known)) continue;
-        *next++ =
-            (struct option){known->name, known->type == FLAG ? no_argument : required_argument, NULL, code_of(known)};
+        char *other = made->other_spelling[known - options];
+        snprintf(other, LONGEST_NAME, "%s", known->name);
+        for (char *c = other; *c; c++) *c = *c == '-' ? '_' : *c == '_' ? '-' : *c;
+        const int argument = known->type == FLAG ? no_argument : required_argument;
+        *name++ = (struct option){known->name, argument, NULL, code_of(known)};
+        *name++ = (struct option){other, argument, NULL, code_of(known)};
         if (known->letter) *letter++ = known->letter;
         if (known->letter && known->type != FLAG) *letter++ = ':';
     }
-    for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-        *wants_help = code == 'h';
-        if (*wants_help) break;
+}
+
+/* Leaves the operands from argv[optind] on. */
+static meros_status parse_options(meros_settings *settings, help_request *help, command_id id, int argc, char **argv,
+                                  meros_error *err)
+{
+    grammar known;
+    make_grammar(&known, id);
+    for (int code; (code = getopt_long(argc, argv, known.letters, known.names, NULL)) != -1;) {
+        *help = code == 'h' ? SHORT_HELP : code == FULL_HELP_CODE ? FULL_HELP : NO_HELP;
+        if (*help) break;
         if (code == ':') return meros_fail(err, MEROS_E_USAGE, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt && optopt < FIRST_LONG_CODE && !strchr(letters, optopt))
+        if (code == '?' && optopt && optopt < FULL_HELP_CODE && !strchr(known.letters, optopt))
             return meros_fail(err, MEROS_E_USAGE, "%s has no option -%c", argv[0], optopt);
         if (code == '?') return meros_fail(err, MEROS_E_USAGE, "%s has no option %s", argv[0], argv[optind - 1]);
         const option *given = options;
@@ -74,32 +69,44 @@ static meros_status check_output_name(const char *name, meros_error *err)
     return MEROS_OK;
 }
 
+/* Where the operand of one word goes. NULL for the inputs. */
+static const char **field_of(meros_settings *settings, meros_span word, const char **unused)
+{
+    if (meros_span_among(word, "DB [DB]")) return &settings->database;
+    if (meros_span_among(word, "PREFIX OUT [OUT]")) return &settings->prefix;
+    if (meros_span_among(word, "TARGET [NAME]")) return &settings->targets;
+    return meros_span_is(word, "TMP") ? unused : NULL;
+}
+
 static meros_status parse_operands(meros_settings *settings, command_id id, int count, char **given, meros_error *err)
 {
-    const char *wanted = commands[id].operands, *unused = NULL;
-    /* From the last operand backwards; what is left over are the inputs. */
-    const struct {
-        const char *word, **field;
-    } trailing[] = {{" TMP", &unused},
-                    {" PREFIX", &settings->prefix},
-                    {" DB", &settings->database},
-                    {" TARGET", &settings->targets}};
+    meros_span words[MOST_OPERANDS];
+    int word_count = 0;
+    for (const char *at = commands[id].operands; *at; at += strspn(at, " ")) {
+        words[word_count] = (meros_span){at, strcspn(at, " ")};
+        at += words[word_count++].length;
+    }
+    int next = 0;
     bool fits = true;
-    for (size_t i = 0; i < sizeof trailing / sizeof *trailing; i++)
-        if (strstr(wanted, trailing[i].word) && (fits = count > 0)) *trailing[i].field = given[--count];
-    if (strstr(wanted, "[DB]") && count) settings->database = given[--count];
-    settings->inputs = (const char *const *)given;
-    settings->input_count = count;
-    fits &= strstr(wanted, "INPUT...") ? count || settings->list : count == (strstr(wanted, "QUERY") != NULL);
-    if (!fits) return meros_fail(err, MEROS_E_USAGE, "usage: meros %s [options] %s", commands[id].name, wanted);
-    const char *output = id == CREATEDB ? settings->database : settings->prefix;
+    for (int w = 0; fits && w < word_count; w++) {
+        const int taken = meros_span_contains(words[w], "...") ? count - (word_count - 1) : next < count;
+        fits =
+            taken > 0 || *words[w].at == '[' || (taken == 0 && meros_span_is(words[w], "INPUT...") && settings->list);
+        const char *unused = NULL, **field = field_of(settings, words[w], &unused);
+        if (field && taken > 0) *field = given[next];
+        if (!field) settings->inputs = (const char *const *)given, settings->input_count = taken;
+        next += taken;
+    }
+    if (!fits || next < count)
+        return meros_fail(err, MEROS_E_USAGE, "usage: meros %s [options] %s", commands[id].name, commands[id].operands);
+    const char *output = id == CREATEDB ? settings->database : id == DOWNLOAD ? NULL : settings->prefix;
     return output ? check_output_name(output, err) : MEROS_OK;
 }
 
-meros_status parse_command_line(meros_settings *settings, bool *wants_help, command_id id, int argc, char **argv,
+meros_status parse_command_line(meros_settings *settings, help_request *help, command_id id, int argc, char **argv,
                                 meros_error *err)
 {
-    *wants_help = false;
-    if (parse_options(settings, wants_help, id, argc, argv, err)) return err->status;
-    return *wants_help ? MEROS_OK : parse_operands(settings, id, argc - optind, argv + optind, err);
+    *help = NO_HELP;
+    if (parse_options(settings, help, id, argc, argv, err)) return err->status;
+    return *help ? MEROS_OK : parse_operands(settings, id, argc - optind, argv + optind, err);
 }

@@ -4,11 +4,10 @@
 
 #include "host/commands/commands.h"
 #include "host/comparisons.h"
-#include "host/feed.h"
 #include "host/pipeline.h"
 #include "io/hits.h"
 
-enum { WANTED = -1 };
+enum { WANTED = -1, TARGETS_AT_ONCE = 1 << 16 /* residues */ };
 
 /* The queries or the targets. */
 typedef struct {
@@ -48,15 +47,13 @@ static meros_status keep_chains(const align_job *job, side *kept, const meros_ch
 static meros_status start(void *context, meros_error *err)
 {
     align_job *job = context;
-    const meros_inputs inputs = {.count = 1, .paths = &job->session->settings->targets};
+    const meros_inputs inputs = {
+        .count = 1, .paths = &job->session->settings->targets, .memory = job->session->inputs.memory};
     meros_feed *feed = NULL;
-    meros_status status = meros_feed_open(&feed, job->session, &inputs, err);
-    if (!status) status = meros_session_device(job->session, err);
-    meros_chains batch;
-    while (!status && !(status = meros_feed_next(feed, &batch, err)) && batch.count) {
-        status = keep_chains(job, &job->targets, &batch, err);
-        meros_chains_free(&batch);
-    }
+    meros_status status = meros_feed_open(&feed, job->session, &inputs, 0, err);
+    for (meros_intake intake = {0}; !status && !intake.is_last; meros_intake_free(&intake))
+        if (!(status = meros_feed_next(feed, TARGETS_AT_ONCE, &intake, err)))
+            status = keep_chains(job, &job->targets, &intake.chains, err);
     meros_feed_close(feed);
     if (!status) meros_write_hit_header(job->table.file, &job->format);
     return status;
@@ -108,14 +105,14 @@ static bool listed_pair(align_job *job, int64_t index, meros_pair *pair)
 /* The list's pairs if there is one, else all; in rounds. */
 static meros_status align_pairs(align_job *job, const meros_chains *queries, meros_pipeline *pipeline, meros_error *err)
 {
-    meros_device *device = job->session->device;
+    meros_crew *crew = job->session->crew;
     const meros_chains *targets = &job->targets.chains;
     const int64_t total = job->pairs.count ? job->pairs.count : (int64_t)queries->count * targets->count;
     for (int64_t next = 0; next < total;) {
         round_task *round = malloc(sizeof *round);
         if (!round) return meros_out_of_memory(err);
         *round = (round_task){{write_round, free_round}, queries, {.keep_partners = job->format.needs_partners}};
-        for (; next < total && !meros_comparisons_are_enough(&round->comparisons, device); next++) {
+        for (; next < total && !meros_comparisons_are_enough(&round->comparisons, crew); next++) {
             meros_pair pair;
             if (!job->pairs.count)
                 pair = (meros_pair){(int32_t)(next / targets->count), (int32_t)(next % targets->count)};
@@ -123,7 +120,7 @@ static meros_status align_pairs(align_job *job, const meros_chains *queries, mer
                 continue;
             meros_comparisons_add(&round->comparisons, pair, meros_chain_length(queries, pair.query));
         }
-        if (meros_comparisons_run(&round->comparisons, device, meros_chains_batch(queries), meros_chains_batch(targets),
+        if (meros_comparisons_run(&round->comparisons, crew, meros_chains_batch(queries), meros_chains_batch(targets),
                                   job->session->settings->fast, err)) {
             free_round(&round->task);
             return err->status;
@@ -165,7 +162,7 @@ meros_status meros_run_align(meros_session *session, meros_error *err)
 {
     const meros_settings *settings = session->settings;
     align_job job = {.session = session, .table = meros_standard_output()};
-    const meros_stages stages = {&job, start, compute, NULL, finish, &job.table, 1};
+    const meros_stages stages = {&job, start, compute, NULL, finish, &job.table, 1, NULL};
     const bool failed = meros_hit_format_parse(&job.format, MEROS_ALIGNMENTS, settings->format, err) ||
                         (settings->pairs && read_pairs(&job, settings->pairs, err)) ||
                         meros_pipeline_run(session, &stages, err);

@@ -6,7 +6,6 @@
 #include "host/commands/commands.h"
 #include "host/pipeline.h"
 #include "host/scan.h"
-#include "io/chopping.h"
 #include "io/database.h"
 
 /* No cut-off. Relatives often have a low cosine under our embedders, and --candidates already bounds the work. */
@@ -16,51 +15,18 @@ typedef struct {
     meros_session *session;
     meros_table labels, choppings;
     meros_database_writer *writer;
-    int64_t unlisted_chains;     /* counted while computing */
-    int64_t domains, unlabelled; /* counted while writing */
+    int64_t unlisted_chains, domains, unlabelled; /* counted while writing */
 } createdb_job;
-
-static meros_status start(void *context, meros_error *err)
-{
-    meros_session *session = ((createdb_job *)context)->session;
-    if (session->settings->segment && meros_session_segmenter(session, err)) return err->status;
-    return meros_session_embedder(session, err);
-}
-
-/* A chain without a chopping stays whole; one that its chopping does not fit is refused. False if memory ran out. */
-static bool cut_as_listed(createdb_job *job, meros_work *work, int32_t c)
-{
-    const meros_chains *chains = &work->chains;
-    const int64_t listed = meros_table_find(&job->choppings, chains->label[c].name);
-    job->unlisted_chains += listed < 0;
-    if (listed < 0) return meros_work_cut(work, c, NULL);
-    const meros_table_row *row = &job->choppings.rows[listed];
-    int32_t *domain = work->domain + chains->offset[c];
-    meros_error misfit;
-    if (!meros_chopping_apply(domain, meros_span_of(row->value), chains->residue + chains->offset[c],
-                              meros_chain_length(chains, c), &misfit))
-        return meros_work_cut(work, c, domain);
-    job->session->refused++;
-    meros_say(job->session, "refused %s: bad_chopping: %s: line %ld: %s", row->key, job->choppings.path, row->line,
-              misfit.message);
-    return true;
-}
-
-static meros_status cut(createdb_job *job, meros_work *work, meros_error *err)
-{
-    if (job->session->settings->segment) return meros_work_segment_and_cut(work, job->session, err);
-    work->domain = calloc(work->chains.offset[work->chains.count], sizeof *work->domain);
-    if (!work->domain) return meros_out_of_memory(err);
-    for (int32_t c = 0; c < work->chains.count; c++)
-        if (!cut_as_listed(job, work, c)) return meros_out_of_memory(err);
-    return MEROS_OK;
-}
 
 static meros_status compute(void *context, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
     (void)pipeline;
     createdb_job *job = context;
-    return cut(job, work, err) ? err->status : meros_work_embed(work, job->session, &work->domains, err);
+    meros_session *session = job->session;
+    const meros_status status = session->settings->segment
+                                    ? meros_work_segment_and_cut(work, session, err)
+                                    : meros_work_cut_as_listed(work, session, &job->choppings, err);
+    return status ? status : meros_work_embed(work, session, &work->domains, err);
 }
 
 /* Item `number` of a comma-separated list that has exactly `count`; else empty. */
@@ -141,6 +107,7 @@ static meros_status write_rows(void *context, const meros_work *work, meros_erro
         free(metadata);
         if (status) return status;
     }
+    job->unlisted_chains += work->unlisted;
     return meros_database_check(job->writer, err);
 }
 
@@ -171,12 +138,13 @@ static meros_status build(createdb_job *job, meros_error *err)
     if (settings->labels && meros_table_read(&job->labels, settings->labels, MEROS_LABELS, err)) return err->status;
     if (settings->choppings && meros_table_read(&job->choppings, settings->choppings, MEROS_CHOPPINGS, err))
         return err->status;
-    const meros_stages stages = {.job = job, .start = start, .compute = compute, .write = write_rows};
-    if (meros_database_create(&job->writer, settings->database, err) || meros_pipeline_run(session, &stages, err) ||
+    const meros_stages stages = {.job = job, .compute = compute, .write = write_rows};
+    if ((settings->segment && meros_session_segmenter(session, err)) || meros_session_embedder(session, err) ||
+        meros_database_create(&job->writer, settings->database, err) || meros_pipeline_run(session, &stages, err) ||
         check_tables(job, err))
         return err->status;
-    const meros_weights *weights = &session->embedder_weights;
-    const meros_database_embedder embedder = {weights->bytes, meros_weights_source(weights), DEFAULT_MIN_COSINE};
+    const meros_weights *weights = &session->embedder;
+    const meros_database_embedder embedder = {weights->bytes, weights->source, DEFAULT_MIN_COSINE};
     if (meros_database_commit(job->writer, &embedder, err)) return err->status;
     meros_say(session, "domains in %s: %lld", settings->database, (long long)job->domains);
     return MEROS_OK;

@@ -11,11 +11,6 @@ typedef struct {
     int64_t rows;
 } embed_job;
 
-static meros_status start(void *job, meros_error *err)
-{
-    return meros_session_embedder(((embed_job *)job)->session, err);
-}
-
 static meros_status compute(void *job, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
     (void)pipeline;
@@ -28,7 +23,8 @@ static meros_status write_rows(void *context, const meros_work *work, meros_erro
     embed_job *job = context;
     for (int32_t c = 0; c < work->chains.count; c++)
         fprintf(job->output[NAMES].file, "%s\n", work->chains.label[c].name);
-    fwrite(work->embeddings, sizeof(float[MEROS_DIM]), work->chains.count, job->output[MATRIX].file);
+    if (work->chains.count)
+        fwrite(work->embeddings, sizeof(float[MEROS_DIM]), work->chains.count, job->output[MATRIX].file);
     job->rows += work->chains.count;
     return MEROS_OK;
 }
@@ -42,9 +38,11 @@ static meros_status write_header(const embed_job *job, meros_error *err)
 meros_status meros_run_embed(meros_session *session, meros_error *err)
 {
     embed_job job = {.session = session};
-    const meros_stages stages = {&job, start, compute, write_rows, NULL, job.output, OUTPUTS};
+    const meros_stages stages = {
+        .job = &job, .compute = compute, .write = write_rows, .outputs = job.output, .output_count = OUTPUTS};
     const char *prefix = session->settings->prefix;
-    const bool failed = meros_output_open(&job.output[NAMES], prefix, ".names", err) ||
+    const bool failed = meros_session_embedder(session, err) ||
+                        meros_output_open(&job.output[NAMES], prefix, ".names", err) ||
                         meros_output_open(&job.output[MATRIX], prefix, ".npy", err) || write_header(&job, err) ||
                         meros_pipeline_run(session, &stages, err) || write_header(&job, err) ||
                         meros_outputs_commit(job.output, OUTPUTS, err);

@@ -1,6 +1,5 @@
 /* host/commands/inspect.c - shows what is read from each input. It needs no device. */
 #include "host/commands/commands.h"
-#include "host/device.h"
 #include "io/chopping.h"
 #include "io/output.h"
 
@@ -31,8 +30,7 @@ meros_status meros_run_inspect(meros_session *session, meros_error *err)
     if (meros_session_inputs(session, err)) return err->status;
     session->inputs.every_copy = true;
     meros_reader *reader = NULL;
-    if (meros_reader_open(&reader, &session->inputs, meros_thread_count(session->settings->threads), err))
-        return err->status;
+    if (meros_reader_open(&reader, &session->inputs, session->limits.threads, err)) return err->status;
     meros_output table = meros_standard_output();
     fputs("file\tmember\tchain\tn_residues\tfirst_residue\tlast_residue\tsequence\tmean_ca_x\tmean_plddt\n",
           table.file);

@@ -2,34 +2,38 @@
 #include "host/commands/commands.h"
 #include "host/commands/segment_table.h"
 #include "host/pipeline.h"
+#include "host/record.h"
 
-typedef struct {
-    meros_session *session;
-    meros_output table;
-} segment_job;
-
-static meros_status start(void *job, meros_error *err)
-{
-    return meros_session_segmenter(((segment_job *)job)->session, err);
-}
-
-static meros_status compute(void *job, meros_work *work, meros_pipeline *pipeline, meros_error *err)
+static meros_status compute(void *results, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
     (void)pipeline;
-    return meros_work_segment(work, ((segment_job *)job)->session, err);
+    return meros_work_segment(work, ((meros_results *)results)->session, err);
 }
 
-static meros_status write_rows(void *job, const meros_work *work, meros_error *err)
+static meros_status write_rows(void *results, const meros_work *work, meros_error *err)
 {
-    return meros_segment_table_write(&((segment_job *)job)->table, work, err);
+    return meros_segment_table_write(results, 0, work, err);
+}
+
+static meros_status segment_all(meros_results *results, meros_error *err)
+{
+    meros_session *session = results->session;
+    const char *const suffixes[MEROS_MOST_TABLES] = {MEROS_SEGMENT_SUFFIX};
+    if (meros_session_segmenter(session, err) || meros_results_open(results, suffixes, false, err)) return err->status;
+    meros_segment_table_start(results, 0);
+    const meros_stages stages = {.job = results,
+                                 .compute = compute,
+                                 .write = write_rows,
+                                 .outputs = results->output,
+                                 .output_count = MEROS_RESULT_FILES};
+    if (meros_pipeline_run(session, &stages, err)) return err->status;
+    return meros_results_commit(results, meros_record_new(session, NULL), err);
 }
 
 meros_status meros_run_segment(meros_session *session, meros_error *err)
 {
-    segment_job job = {.session = session};
-    const meros_stages stages = {&job, start, compute, write_rows, NULL, &job.table, 1};
-    const bool failed = meros_segment_table_open(&job.table, session->settings, err) ||
-                        meros_pipeline_run(session, &stages, err) || meros_outputs_commit(&job.table, 1, err);
-    meros_outputs_close(&job.table, 1);
-    return failed ? err->status : MEROS_OK;
+    meros_results results = {.session = session};
+    const meros_status status = segment_all(&results, err);
+    meros_outputs_close(results.output, MEROS_RESULT_FILES);
+    return status;
 }

@@ -3,14 +3,13 @@
 
 #include "io/chopping.h"
 
-meros_status meros_segment_table_open(meros_output *table, const meros_settings *settings, meros_error *err)
+void meros_segment_table_start(meros_results *results, int table)
 {
-    if (meros_output_open(table, settings->prefix, "_segment.tsv", err)) return err->status;
-    if (settings->headers) fputs("filename\tnres\tnres_dom\tnres_ndr\tndom\tpIoU\truntime\tresult\n", table->file);
-    return MEROS_OK;
+    if (results->session->settings->headers)
+        fputs("filename\tnres\tnres_dom\tnres_ndr\tndom\tpIoU\truntime\tresult\n", results->output[table].file);
 }
 
-meros_status meros_segment_table_write(meros_output *table, const meros_work *work, meros_error *err)
+meros_status meros_segment_table_write(meros_results *results, int table, const meros_work *work, meros_error *err)
 {
     const meros_chains *chains = &work->chains;
     meros_buffer chopping = {0};
@@ -26,8 +25,9 @@ meros_status meros_segment_table_write(meros_output *table, const meros_work *wo
         }
         /* Chains are segmented together, so each is charged its residues' share of the time. */
         const double seconds = work->segment_seconds * length / (double)meros_chains_residues(chains);
-        meros_write_cell(table->file, chains->label[c].name);
-        fprintf(table->file, "\t%d\t%d\t%d\t%d\t%.4f\t%.4f\t%.*s\n", length, in_domains, length - in_domains, domains,
+        FILE *file = meros_results_rows(results, table, chains->label[c].entry);
+        meros_write_cell(file, chains->label[c].name);
+        fprintf(file, "\t%d\t%d\t%d\t%d\t%.4f\t%.4f\t%.*s\n", length, in_domains, length - in_domains, domains,
                 meros_chain_mean(chains, c, work->confidence), seconds, (int)chopping.size,
                 chopping.size ? (const char *)chopping.data : "");
     }

@@ -71,11 +71,11 @@ static meros_status scan(meros_device *device, const sample *given, answers *got
     return status;
 }
 
-static meros_status align(meros_device *device, meros_batch chains, answers *got, meros_error *err)
+static meros_status align(meros_crew *crew, meros_batch chains, answers *got, meros_error *err)
 {
     meros_comparisons comparisons = {0};
     for (int32_t c = 0; c < CHAINS; c++) meros_comparisons_add(&comparisons, (meros_pair){c, (c + 1) % CHAINS}, 0);
-    const meros_status status = meros_comparisons_run(&comparisons, device, chains, chains, false, err);
+    const meros_status status = meros_comparisons_run(&comparisons, crew, chains, chains, false, err);
     if (!status) memcpy(got->alignments, comparisons.results, sizeof got->alignments);
     meros_comparisons_free(&comparisons);
     return status;
@@ -83,12 +83,14 @@ static meros_status align(meros_device *device, meros_batch chains, answers *got
 
 static meros_status answer(meros_session *session, const sample *given, answers *got, meros_error *err)
 {
-    const meros_batch chains = {CHAINS, offsets, (const float *)given->ca, given->sequence};
+    const meros_batch chains = {CHAINS, offsets, (const float *)given->ca, given->sequence, NULL};
     const meros_segment_options options = meros_segment_options_from(session->settings);
     const bool failed = meros_session_segmenter(session, err) || meros_session_embedder(session, err) ||
-                        meros_segment(session->segmenter, &chains, &options, got->domain, got->confidence, err) ||
-                        meros_embed(session->embedder, &chains, (float *)got->embeddings, err) ||
-                        scan(session->device, given, got, err) || align(session->device, chains, got, err);
+                        meros_session_devices(session, err) ||
+                        meros_crew_segment(session->crew, &chains, &options, got->domain, got->confidence, err) ||
+                        meros_crew_embed(session->crew, &chains, (float *)got->embeddings, err) ||
+                        scan(meros_crew_first(session->crew), given, got, err) ||
+                        align(session->crew, chains, got, err);
     return failed ? err->status : MEROS_OK;
 }
 
@@ -162,10 +164,10 @@ static meros_status compare_devices(meros_session *session, FILE *table, meros_e
     if (!data) return meros_out_of_memory(err);
     make_sample(&data->given);
     meros_settings settings = *session->settings;
-    meros_session reference = {.settings = &settings, .say = say_nothing};
+    meros_session reference = {.settings = &settings, .say = say_nothing, .limits = session->limits};
     meros_status status = answer(session, &data->given, &data->tested, err);
     if (!status) {
-        settings.device = session->device->is_host ? "cpu:generic" : "cpu";
+        settings.devices = meros_crew_first(session->crew)->is_host ? "cpu:generic" : "cpu";
         status = answer(&reference, &data->given, &data->reference, err);
     }
     const bool has_answers = !status;
@@ -173,10 +175,10 @@ static meros_status compare_devices(meros_session *session, FILE *table, meros_e
         const double difference = checks[i].difference(&data->tested, &data->reference);
         const bool agrees = difference <= checks[i].limit;
         fprintf(table, "%s\t%s\t%s: %.2g against %s, with a limit of %g\n", checks[i].stage, agrees ? "ok" : "FAILED",
-                checks[i].measure, difference, reference.device->name, checks[i].limit);
+                checks[i].measure, difference, meros_crew_name(reference.crew), checks[i].limit);
         if (!agrees)
-            status =
-                meros_fail(err, MEROS_E_DEVICE, "%s disagrees with %s", session->device->name, reference.device->name);
+            status = meros_fail(err, MEROS_E_DEVICE, "%s disagrees with %s", meros_crew_name(session->crew),
+                                meros_crew_name(reference.crew));
     }
     meros_session_close(&reference);
     free(data);

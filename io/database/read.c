@@ -149,8 +149,52 @@ meros_database_embedder meros_database_get_embedder(const meros_database *databa
     return database->embedder;
 }
 
-meros_database_rows meros_database_get_rows(const meros_database *database)
+meros_status meros_database_restrict(meros_database *database, const meros_database_filter *filter, int threads,
+                                     meros_error *err)
 {
+    (void)database, (void)threads;
+    if (!filter->taxa && !filter->name_list && !filter->condition_count) return MEROS_OK;
+    return meros_fail(err, MEROS_E_USAGE, "this version cannot filter a database");
+}
+
+int64_t meros_database_count(const meros_database *database)
+{
+    return database->count;
+}
+
+const uint64_t *meros_database_allowed(const meros_database *database)
+{
+    (void)database;
+    return NULL;
+}
+
+int64_t meros_database_allowed_count(const meros_database *database)
+{
+    return database->count;
+}
+
+uint64_t meros_database_digest(const meros_database *database)
+{
+    uint64_t digest = 0;
+    for (meros_database_file f = 0; f < DB_FILES; f++)
+        digest = XXH3_64bits_withSeed(database->file[f].checksum, strlen(database->file[f].checksum), digest);
+    return digest;
+}
+
+int32_t meros_database_parts(const meros_database *database)
+{
+    (void)database;
+    return 1;
+}
+
+int32_t meros_database_length(const meros_database *database, int64_t row)
+{
+    return ((const int32_t *)content(database, DB_LENGTHS))[row];
+}
+
+meros_database_rows meros_database_get_rows(const meros_database *database, int32_t part)
+{
+    (void)part;
     return (meros_database_rows){database->count, content(database, DB_UNIT_ROWS), content(database, DB_COARSE_ROWS),
                                  content(database, DB_ROUNDINGS), content(database, DB_LENGTHS)};
 }
@@ -225,4 +269,22 @@ meros_status meros_database_get_about(const meros_database *database, int64_t ro
                                     (int32_t)strtol(field[DB_CHAIN_LENGTH], NULL, 10),
                                     metadata};
     return MEROS_OK;
+}
+
+meros_status meros_database_get_label(const meros_database *database, int64_t row, char label[MEROS_LABEL_BYTES],
+                                      meros_error *err)
+{
+    meros_database_about about;
+    if (meros_database_get_about(database, row, &about, err)) return err->status;
+    json_t *metadata = json_loadb(about.metadata.at, about.metadata.length, 0, NULL);
+    const char *code = json_string_value(json_object_get(metadata, "cath"));
+    snprintf(label, MEROS_LABEL_BYTES, "%s", code ? code : "");
+    json_decref(metadata);
+    return MEROS_OK;
+}
+
+meros_span meros_database_get_cath_names(const meros_database *database)
+{
+    (void)database;
+    return meros_span_of("");
 }

@@ -147,7 +147,7 @@ static inline int add_pair(pair_list *list, const chain_set *set, int query, int
 
 static inline meros_align_job job_of(pair_list *list, const chain_set *set, bool fast)
 {
-    const meros_batch batch = {set->count, set->offset, set->ca[0], set->sequence};
+    const meros_batch batch = {set->count, set->offset, set->ca[0], set->sequence, NULL};
     memset(list->results, 0xff, sizeof list->results);
     memset(list->partner, 0x7f, sizeof list->partner);
     return (meros_align_job){batch, batch,         list->count,          list->pairs,

@@ -35,7 +35,7 @@ static void run(results *out, meros_embedder *embedder, meros_segmenter *segment
     /* Dense clumps of alanine pass for domains, even this short. */
     for (int i = 0; i < 3 * RESIDUES; i++) ca[i] = 2 * meros_random_signed(&seed);
     memset(sequence, 'A', sizeof sequence);
-    const meros_batch batch = {CHAINS, offset, ca, sequence};
+    const meros_batch batch = {CHAINS, offset, ca, sequence, NULL};
     const meros_segment_options options = {.domain_ave_size = 200, .min_domain_size = 5, .min_fragment_size = 2};
     meros_error err;
     require(meros_embed(embedder, &batch, *out->embeddings, &err), &err);

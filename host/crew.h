@@ -1,0 +1,35 @@
+/* host/crew.h - the devices of a run, used as one. Each call shares its work out among them by load, and returns when
+ * all is done; its results do not depend on how many there are. One thread at a time may use a crew. */
+#ifndef MEROS_CREW_H
+#define MEROS_CREW_H
+#include "host/limits.h"
+#include "models/embedder.h"
+#include "models/segmenter.h"
+
+typedef struct meros_crew meros_crew;
+
+/* `names` is the value of --devices; the limits are complete. On failure *out is NULL. */
+meros_status meros_crew_open(meros_crew **out, const char *names, const meros_limits *limits, meros_error *err);
+void meros_crew_close(meros_crew *crew); /* accepts NULL */
+
+/* For people: "2 x NVIDIA H100". */
+const char *meros_crew_name(const meros_crew *crew);
+const meros_limits *meros_crew_limits(const meros_crew *crew);
+/* The residues that a batch should have, to keep every device busy and yet end within seconds. */
+int64_t meros_crew_batch_residues(const meros_crew *crew);
+/* The same for the pairs of one alignment job. */
+int64_t meros_crew_job_pairs(const meros_crew *crew);
+
+/* The checkpoint may be freed afterwards. */
+meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
+meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
+
+/* As meros_segment, meros_embed and the `align` operator. */
+meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, const meros_segment_options *options,
+                                int32_t *domain, float *confidence, meros_error *err);
+meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err);
+meros_status meros_crew_align(meros_crew *crew, const meros_align_job *job, meros_error *err);
+
+meros_device *meros_crew_first(const meros_crew *crew);
+
+#endif
