@@ -47,6 +47,8 @@ typedef struct {
 /* One or more parts, whose rows are numbered through. */
 typedef struct meros_database meros_database;
 
+/* Whether the path names a database of any format, whole or not. */
+bool meros_is_database(const char *path);
 /* `path` is a manifest's, with or without .json, or several with commas between. On failure *out is NULL. */
 meros_status meros_database_open(meros_database **out, const char *path, meros_error *err);
 void meros_database_close(meros_database *database); /* accepts NULL */
@@ -69,6 +71,10 @@ int32_t meros_database_length(const meros_database *database, int64_t row);
 meros_status meros_database_get_trace(const meros_database *database, int64_t row, meros_database_trace *trace,
                                       meros_error *err);
 meros_status meros_database_get_about(const meros_database *database, int64_t row, meros_database_about *about,
+                                      meros_error *err);
+/* The rows of the chain that `row` is part of, in the chain's order: from *first up to, but not with, *end. It pays no
+ * heed to the filter. */
+meros_status meros_database_get_chain(const meros_database *database, int64_t row, int64_t *first, int64_t *end,
                                       meros_error *err);
 /* The row's CATH code, from its metadata; empty if it has none. */
 meros_status meros_database_get_label(const meros_database *database, int64_t row, char label[MEROS_LABEL_BYTES],

@@ -271,6 +271,23 @@ meros_status meros_database_get_about(const meros_database *database, int64_t ro
     return MEROS_OK;
 }
 
+meros_status meros_database_get_chain(const meros_database *database, int64_t row, int64_t *first, int64_t *end,
+                                      meros_error *err)
+{
+    const int64_t *start = content(database, DB_CHAINS);
+    *first = start[row];
+    if (*first < 0 || *first > row) return damaged_row(database, DB_CHAINS, row, err);
+    for (*end = row + 1; *end < database->count && start[*end] == *first;) ++*end;
+    return MEROS_OK;
+}
+
+bool meros_is_database(const char *path)
+{
+    char manifest[PATH_MAX];
+    snprintf(manifest, sizeof manifest, "%.*s" MEROS_MANIFEST_SUFFIX, (int)meros_database_prefix_length(path), path);
+    return access(manifest, F_OK) == 0;
+}
+
 meros_status meros_database_get_label(const meros_database *database, int64_t row, char label[MEROS_LABEL_BYTES],
                                       meros_error *err)
 {
