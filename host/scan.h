@@ -21,6 +21,8 @@ typedef struct meros_scanner meros_scanner;
 
 /* One embedding as a database stores it. One that is zero or not finite becomes a zero row, whose cosines are 0. */
 void meros_make_row(float *unit, int8_t *coarse, meros_rounding *rounding, const float *embedding);
+/* The same for a row that is a unit row already, or zero, or not finite. */
+void meros_round_row(int8_t *coarse, meros_rounding *rounding, const float *unit);
 
 /* The rows, at most INT32_MAX, are borrowed from the host, often from mapped files. They and the device must outlive
  * the scanner. Those that do not fit on the device are streamed through it. On failure *out is NULL. */

@@ -9,7 +9,7 @@
 
 enum { LARGEST_TEXT = 1 << 30, READ_STEP = 1 << 16 };
 
-meros_status meros_map_file(meros_span *bytes, const char *path, meros_error *err)
+meros_status meros_map_and_keep_open(meros_span *bytes, int *kept, const char *path, meros_error *err)
 {
     *bytes = meros_span_of("");
     struct stat about;
@@ -26,8 +26,16 @@ meros_status meros_map_file(meros_span *bytes, const char *path, meros_error *er
         else
             *bytes = (meros_span){start, about.st_size};
     }
-    if (descriptor >= 0) close(descriptor);
+    if (kept && bytes->length)
+        *kept = descriptor;
+    else if (descriptor >= 0)
+        close(descriptor);
     return status;
+}
+
+meros_status meros_map_file(meros_span *bytes, const char *path, meros_error *err)
+{
+    return meros_map_and_keep_open(bytes, NULL, path, err);
 }
 
 void meros_unmap(meros_span bytes)

@@ -5,6 +5,8 @@
 
 /* Maps a plain file, read-only. The caller releases it with meros_unmap. On failure *bytes is empty. */
 meros_status meros_map_file(meros_span *bytes, const char *path, meros_error *err);
+/* The same. Unless *bytes is empty, the caller also closes the descriptor *kept. */
+meros_status meros_map_and_keep_open(meros_span *bytes, int *kept, const char *path, meros_error *err);
 void meros_unmap(meros_span bytes); /* accepts an empty span */
 
 /* Reads a file or pipe, and cleans it as meros_text_clean does. The caller frees `storage`, also on failure. */

@@ -1,0 +1,174 @@
+/* io/mapped.c - a list of the mappings, which all let go of their pages once too many are resident. The kernel's cache
+ * still has them. */
+#include "io/mapped.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "io/file.h"
+
+enum {
+    LARGE_FILE = 4 << 20,   /* a smaller one may as well be read ahead */
+    MOST_DESCRIPTORS = 256, /* well under the usual limit of a process */
+    MOST_PER_TOUCH = 2 << 20,
+    REQUEST_BYTES = 128 << 10 /* the kernel cuts a request down to the disk's read-ahead, which is often this */
+};
+
+typedef struct mapping {
+    struct mapping *next;
+    meros_span bytes;
+    int descriptor; /* -1 unless it is kept */
+    char path[];
+} mapping;
+
+static pthread_rwlock_t list_lock = PTHREAD_RWLOCK_INITIALIZER;
+static mapping *mappings;
+static int descriptors;
+
+static atomic_size_t mapped_bytes, limit = SIZE_MAX, kept, maybe_touched;
+static pthread_mutex_t check_lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t other_pages; /* resident bytes of the program and of other files */
+
+static void stop_read_ahead(const mapping *file)
+{
+    if (file->bytes.length >= LARGE_FILE) madvise((void *)file->bytes.at, file->bytes.length, MADV_RANDOM);
+}
+
+meros_status meros_map_scattered(meros_span *bytes, const char *path, meros_error *err)
+{
+    *bytes = meros_span_of("");
+    mapping *file = malloc(sizeof *file + strlen(path) + 1);
+    if (!file) return meros_out_of_memory(err);
+    const meros_status status = meros_map_and_keep_open(bytes, &file->descriptor, path, err);
+    if (!bytes->length) {
+        free(file);
+        return status;
+    }
+    file->bytes = *bytes;
+    memcpy(file->path, path, strlen(path) + 1);
+    stop_read_ahead(file);
+    pthread_rwlock_wrlock(&list_lock);
+    if (bytes->length >= LARGE_FILE && descriptors < MOST_DESCRIPTORS) {
+        descriptors++;
+    } else {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+    file->next = mappings;
+    mappings = file;
+    mapped_bytes += bytes->length;
+    pthread_rwlock_unlock(&list_lock);
+    return MEROS_OK;
+}
+
+void meros_unmap_scattered(meros_span bytes)
+{
+    if (!bytes.length) return;
+    pthread_rwlock_wrlock(&list_lock);
+    mapping **link = &mappings;
+    while ((*link)->bytes.at != bytes.at) link = &(*link)->next;
+    mapping *file = *link;
+    *link = file->next;
+    descriptors -= file->descriptor >= 0;
+    mapped_bytes -= bytes.length;
+    pthread_rwlock_unlock(&list_lock);
+    if (file->descriptor >= 0) close(file->descriptor);
+    meros_unmap(bytes);
+    free(file);
+}
+
+void meros_limit_mapped(size_t bytes)
+{
+    limit = bytes;
+}
+
+void meros_keep_mapped(int64_t bytes)
+{
+    kept += (size_t)bytes;
+}
+
+/* Of all files. SIZE_MAX if the kernel does not say. */
+static size_t resident_bytes(void)
+{
+    char line[256], *at = line;
+    FILE *file = fopen("/proc/self/statm", "re");
+    const bool is_known = file && fgets(line, sizeof line, file);
+    if (file) fclose(file);
+    size_t pages = 0;
+    for (int field = 0; is_known && field < 3; field++) pages = strtoull(at, &at, 10);
+    return is_known ? pages * (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX;
+}
+
+/* Mapping a file again in its place frees the page tables too, which for a terabyte could take gigabytes. */
+static void let_go(void)
+{
+    pthread_rwlock_rdlock(&list_lock);
+    for (const mapping *file = mappings; file; file = file->next) {
+        void *at = (void *)file->bytes.at;
+        if (file->descriptor >= 0 &&
+            mmap(at, file->bytes.length, PROT_READ, MAP_SHARED | MAP_FIXED, file->descriptor, 0) == at)
+            stop_read_ahead(file);
+        else
+            madvise(at, file->bytes.length, MADV_DONTNEED);
+    }
+    pthread_rwlock_unlock(&list_lock);
+}
+
+/* Half of the limit may be resident after a check, and the other half may be touched before the next. */
+void meros_note_read(size_t bytes)
+{
+    const size_t half = limit / 2;
+    if (mapped_bytes / 2 <= half || (maybe_touched += bytes + MOST_PER_TOUCH) <= half) return;
+    pthread_mutex_lock(&check_lock);
+    if (maybe_touched > half) {
+        if (resident_bytes() > other_pages + kept + half) {
+            let_go();
+            const size_t left = resident_bytes();
+            other_pages = left == SIZE_MAX ? 0 : left;
+        }
+        maybe_touched = 0;
+    }
+    pthread_mutex_unlock(&check_lock);
+}
+
+void meros_will_read(const void *at, size_t bytes)
+{
+    const char *end = (const char *)at + bytes;
+    for (const char *page = (const char *)at - (uintptr_t)at % sysconf(_SC_PAGESIZE); page < end; page += REQUEST_BYTES)
+        madvise((void *)page, end - page < REQUEST_BYTES ? end - page : REQUEST_BYTES, MADV_WILLNEED);
+}
+
+static const mapping *open_file_at(const void *at)
+{
+    pthread_rwlock_rdlock(&list_lock);
+    const mapping *file = mappings;
+    while (file && (uintptr_t)at - (uintptr_t)file->bytes.at >= file->bytes.length) file = file->next;
+    pthread_rwlock_unlock(&list_lock);
+    return file && file->descriptor >= 0 ? file : NULL;
+}
+
+meros_status meros_copy_mapped(void *to, const void *from, size_t bytes, meros_error *err)
+{
+    const mapping *file = open_file_at(from);
+    if (!file) {
+        meros_note_read(bytes);
+        if (bytes > REQUEST_BYTES) meros_will_read(from, bytes);
+        memcpy(to, from, bytes);
+        return MEROS_OK;
+    }
+    const off_t start = (const char *)from - file->bytes.at;
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t got = pread(file->descriptor, (char *)to + done, bytes - done, start + (off_t)done);
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) return meros_fail(err, MEROS_E_IO, "%s: cannot read: %m", file->path);
+        if (got == 0) return meros_fail(err, MEROS_E_IO, "%s: was cut short while it was open", file->path);
+        done += got;
+    }
+    return MEROS_OK;
+}

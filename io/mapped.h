@@ -1,0 +1,24 @@
+/* io/mapped.h - files of any size that are mapped and read in scattered places, as a database's are. Touching a page
+ * reads no more than that page, and the pages that have been touched are kept within a limit. The limit is the
+ * process's, since its resident size is. Any number of threads may call these at once. */
+#ifndef MEROS_MAPPED_H
+#define MEROS_MAPPED_H
+#include "io/text.h"
+
+/* As meros_map_file. The caller releases it with meros_unmap_scattered, which accepts an empty span. */
+meros_status meros_map_scattered(meros_span *bytes, const char *path, meros_error *err);
+void meros_unmap_scattered(meros_span bytes);
+
+/* The most resident bytes that reading may add. There is no limit at first. */
+void meros_limit_mapped(size_t bytes);
+/* Raises that for pages that are read again and again, or lowers it when they no longer are. */
+void meros_keep_mapped(int64_t bytes);
+
+/* Whoever reads through a pointer says so, for each record or each megabyte or so. Pointers stay valid. */
+void meros_note_read(size_t bytes);
+/* Has the disk fetch some bytes, without waiting. A pass through a file needs it, since nothing else reads ahead. */
+void meros_will_read(const void *at, size_t bytes);
+/* As memcpy, but a large file's pages do not become resident. `from` may be any memory. */
+meros_status meros_copy_mapped(void *to, const void *from, size_t bytes, meros_error *err);
+
+#endif
