@@ -1,4 +1,4 @@
-pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET jansson libarchive libdeflate libxxhash cairo-pdf libcurl libcrypto)
+pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET jansson libarchive libdeflate libxxhash zlib cairo-pdf libcurl libcrypto)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c */*.cpp)
 add_library(meros_io STATIC ${sources})
