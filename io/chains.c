@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/atoms.h"
+
 /* The new array; or the old one, with *ok cleared. */
 static void *resized(void *array, size_t bytes, bool *ok)
 {
@@ -28,6 +30,7 @@ static bool make_room(meros_chains *chains, int64_t residues)
         chains->sequence = resized(chains->sequence, capacity, &ok);
         chains->residue = resized(chains->residue, capacity * sizeof *chains->residue, &ok);
         chains->plddt = resized(chains->plddt, capacity * sizeof *chains->plddt, &ok);
+        if (chains->backbone) chains->backbone = resized(chains->backbone, capacity * sizeof(float[2][3]), &ok);
         if (ok) chains->residue_capacity = capacity;
     }
     return ok;
@@ -37,11 +40,18 @@ int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, i
 {
     const int64_t first = meros_chains_residues(chains);
     meros_chain_label copy = *label;
+    copy.atoms = NULL;
     if (!make_room(chains, first + length) || (copy.name && !(copy.name = strdup(copy.name)))) return -1;
     chains->label[chains->count] = copy;
     chains->offset[chains->count] = first;
     chains->offset[++chains->count] = first + length;
     return first;
+}
+
+bool meros_chains_keep_backbone(meros_chains *chains)
+{
+    if (!chains->backbone) chains->backbone = calloc(chains->residue_capacity, sizeof(float[2][3]));
+    return chains->backbone;
 }
 
 void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains *from, int64_t first, int64_t count)
@@ -50,25 +60,35 @@ void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains
     memcpy(to->sequence + at, from->sequence + first, count);
     memcpy(to->residue + at, from->residue + first, count * sizeof *to->residue);
     memcpy(to->plddt + at, from->plddt + first, count * sizeof *to->plddt);
+    if (to->backbone && from->backbone)
+        memcpy(to->backbone + 6 * at, from->backbone + 6 * first, count * sizeof(float[2][3]));
 }
 
 bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain)
 {
     const int32_t length = meros_chain_length(from, chain);
     const int64_t at = meros_chains_add(to, &from->label[chain], length);
-    if (at >= 0) meros_chains_copy_residues(to, at, from, from->offset[chain], length);
-    return at >= 0;
+    if (at < 0 || (from->backbone && !meros_chains_keep_backbone(to))) return false;
+    meros_chains_copy_residues(to, at, from, from->offset[chain], length);
+    meros_atoms *atoms = to->label[to->count - 1].atoms = from->label[chain].atoms;
+    if (atoms) atoms->owners++;
+    return true;
 }
 
 void meros_chains_free(meros_chains *chains)
 {
-    for (int32_t c = 0; c < chains->count; c++) free(chains->label[c].name);
+    for (int32_t c = 0; c < chains->count; c++) {
+        const meros_chain_label *label = &chains->label[c];
+        free(label->name);
+        if (label->atoms && --label->atoms->owners == 0) free(label->atoms);
+    }
     free(chains->offset);
     free(chains->label);
     free(chains->ca);
     free(chains->sequence);
     free(chains->residue);
     free(chains->plddt);
+    free(chains->backbone);
     *chains = (meros_chains){0};
 }
 

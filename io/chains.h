@@ -24,12 +24,16 @@ typedef struct {
     int32_t shift;    /* in such a model, what turns its residue numbers into UniProt's */
 } meros_protein;
 
+/* All of a chain's atoms; see io/atoms.h. */
+typedef struct meros_atoms meros_atoms;
+
 typedef struct {
     char *name; /* owned; may be NULL until the chain is named */
     char id[MEROS_MAX_CHAIN_ID + 1];
     bool has_plddt;
     int64_t entry; /* the number of the reader's entry that it came from */
     meros_protein protein;
+    meros_atoms *atoms; /* NULL unless the reader was asked for them; shared by the copies of a whole chain */
 } meros_chain_label;
 
 /* Starts zeroed. offset, ca and sequence are as in meros_batch, from offset 0. */
@@ -45,11 +49,14 @@ typedef struct {
     int64_t chain_capacity, residue_capacity;
 } meros_chains;
 
-/* Adds a chain for the caller to fill, with a copy of `label`. Returns its first residue's index, or -1 if
- * memory ran out. */
+/* Adds a chain for the caller to fill, with a copy of `label` less its atoms. Returns its first residue's index, or -1
+ * if memory ran out. */
 int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, int32_t length);
+/* Gives the batch a backbone, now and as it grows. It must have a chain. False if memory ran out. */
+bool meros_chains_keep_backbone(meros_chains *chains);
+/* The backbone goes along where both batches have one. */
 void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains *from, int64_t first, int64_t count);
-/* Adds a copy of one chain of `from`. False if memory ran out. */
+/* Adds a copy of one chain of `from`, with its backbone and atoms. False if memory ran out. */
 bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain);
 /* Leaves the batch as new. */
 void meros_chains_free(meros_chains *chains);

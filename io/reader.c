@@ -41,6 +41,7 @@ static meros_status enter_archive(meros_reader *reader, meros_error *err)
     reader->archive = reader->current;
     reader->current = (meros_item){0};
     meros_source *members = meros_walk_members(&reader->archive, reader->inputs->every_copy);
+    if (members) members->inputs = reader->inputs;
     return meros_pool_open(&reader->members, members, reader->threads, &reader->turn, err);
 }
 
@@ -50,7 +51,7 @@ static void promote_if_needed(meros_reader *reader, meros_item *item)
     if (!item->is_copy || !meros_map_get(&reader->unread, item->key.data, item->key.size)) return;
     item->is_copy = false;
     if (!item->is_postponed) return;
-    meros_workspace workspace = {.turn = &reader->turn};
+    meros_workspace workspace = {.inputs = reader->inputs, .turn = &reader->turn};
     meros_item_parse(item, &workspace);
     meros_workspace_free(&workspace);
 }

@@ -46,7 +46,7 @@ static void parse_open_file(meros_item *item, meros_workspace *workspace, int de
     item->is_archive = can_be_archive && is_likely && meros_is_archive(item->file);
     if (item->is_archive) return;
     if (meros_load_file(workspace, descriptor, about->st_size, &item->error) ||
-        meros_unpack(workspace, &item->chains, &item->error))
+        meros_unpack(workspace, meros_span_of(basename(item->file)), item->wanted_chain, &item->chains, &item->error))
         item->is_archive = can_be_archive && !is_likely && meros_is_archive(item->file);
 }
 
@@ -73,7 +73,7 @@ void meros_item_parse(meros_item *item, meros_workspace *workspace)
         workspace->bytes = item->postponed_bytes;
         item->postponed_bytes = (meros_buffer){0};
     }
-    meros_unpack(workspace, &item->chains, &item->error);
+    meros_unpack(workspace, meros_span_of(basename(item->member)), item->wanted_chain, &item->chains, &item->error);
 }
 
 void meros_item_free(meros_item *item)

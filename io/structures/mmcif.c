@@ -30,41 +30,81 @@ typedef enum {
     Z,
     B_FACTOR,
     MODEL,
+    ELEMENT,
+    ATOM_ENTITY,
     TITLE,
     METHOD,
     MODIFIED,
     PARENT,
+    ENTITY, /* this and the rest come from several categories */
+    DATABASE,
+    ACCESSION,
+    GENE,
+    TAXON,
+    FIRST,
+    LAST,
     UNUSED,
     FIELDS
 } field;
 
-static const char *const tags[UNUSED] = {
-    [AUTH_ATOM] = "_atom_site.auth_atom_id",
-    [LABEL_ATOM] = "_atom_site.label_atom_id",
-    [AUTH_RESIDUE] = "_atom_site.auth_comp_id",
-    [LABEL_RESIDUE] = "_atom_site.label_comp_id",
-    [AUTH_CHAIN] = "_atom_site.auth_asym_id",
-    [LABEL_CHAIN] = "_atom_site.label_asym_id",
-    [AUTH_NUMBER] = "_atom_site.auth_seq_id",
-    [LABEL_NUMBER] = "_atom_site.label_seq_id",
-    [GROUP] = "_atom_site.group_PDB",
-    [ALTERNATE] = "_atom_site.label_alt_id",
-    [INSERTION] = "_atom_site.pdbx_PDB_ins_code",
-    [X] = "_atom_site.Cartn_x",
-    [Y] = "_atom_site.Cartn_y",
-    [Z] = "_atom_site.Cartn_z",
-    [B_FACTOR] = "_atom_site.B_iso_or_equiv",
-    [MODEL] = "_atom_site.pdbx_PDB_model_num",
-    [TITLE] = "_struct.title",
-    [METHOD] = "_exptl.method",
-    [MODIFIED] = "_pdbx_struct_mod_residue.label_comp_id",
-    [PARENT] = "_pdbx_struct_mod_residue.parent_comp_id",
+#define TAG_OF(text, field)                                                                                            \
+    {                                                                                                                  \
+        {text, sizeof(text) - 1}, field                                                                                \
+    }
+
+static const struct {
+    meros_span text;
+    field field;
+} tags[] = {
+    TAG_OF("_atom_site.auth_atom_id", AUTH_ATOM),
+    TAG_OF("_atom_site.label_atom_id", LABEL_ATOM),
+    TAG_OF("_atom_site.auth_comp_id", AUTH_RESIDUE),
+    TAG_OF("_atom_site.label_comp_id", LABEL_RESIDUE),
+    TAG_OF("_atom_site.auth_asym_id", AUTH_CHAIN),
+    TAG_OF("_atom_site.label_asym_id", LABEL_CHAIN),
+    TAG_OF("_atom_site.auth_seq_id", AUTH_NUMBER),
+    TAG_OF("_atom_site.label_seq_id", LABEL_NUMBER),
+    TAG_OF("_atom_site.group_PDB", GROUP),
+    TAG_OF("_atom_site.label_alt_id", ALTERNATE),
+    TAG_OF("_atom_site.pdbx_PDB_ins_code", INSERTION),
+    TAG_OF("_atom_site.Cartn_x", X),
+    TAG_OF("_atom_site.Cartn_y", Y),
+    TAG_OF("_atom_site.Cartn_z", Z),
+    TAG_OF("_atom_site.B_iso_or_equiv", B_FACTOR),
+    TAG_OF("_atom_site.pdbx_PDB_model_num", MODEL),
+    TAG_OF("_struct.title", TITLE),
+    TAG_OF("_exptl.method", METHOD),
+    TAG_OF("_pdbx_struct_mod_residue.label_comp_id", MODIFIED),
+    TAG_OF("_pdbx_struct_mod_residue.parent_comp_id", PARENT),
+    TAG_OF("_atom_site.type_symbol", ELEMENT),
+    TAG_OF("_atom_site.label_entity_id", ATOM_ENTITY),
+    TAG_OF("_entity_src_gen.entity_id", ENTITY),
+    TAG_OF("_entity_src_gen.pdbx_gene_src_gene", GENE),
+    TAG_OF("_entity_src_gen.pdbx_gene_src_ncbi_taxonomy_id", TAXON),
+    TAG_OF("_entity_src_nat.entity_id", ENTITY),
+    TAG_OF("_entity_src_nat.pdbx_ncbi_taxonomy_id", TAXON),
+    TAG_OF("_pdbx_entity_src_syn.entity_id", ENTITY),
+    TAG_OF("_pdbx_entity_src_syn.ncbi_taxonomy_id", TAXON),
+    TAG_OF("_struct_ref.entity_id", ENTITY),
+    TAG_OF("_struct_ref.db_name", DATABASE),
+    TAG_OF("_struct_ref.pdbx_db_accession", ACCESSION),
+    TAG_OF("_struct_ref.pdbx_align_begin", FIRST),
+    TAG_OF("_struct_ref.pdbx_align_end", LAST),
+    TAG_OF("_ma_target_ref_db_details.target_entity_id", ENTITY),
+    TAG_OF("_ma_target_ref_db_details.db_name", DATABASE),
+    TAG_OF("_ma_target_ref_db_details.db_accession", ACCESSION),
+    TAG_OF("_ma_target_ref_db_details.gene_name", GENE),
+    TAG_OF("_ma_target_ref_db_details.ncbi_taxonomy_id", TAXON),
+    TAG_OF("_ma_target_ref_db_details.seq_db_align_begin", FIRST),
+    TAG_OF("_ma_target_ref_db_details.seq_db_align_end", LAST),
 };
 
 typedef struct {
     meros_model *model;
     scanner in;
     meros_span row[FIELDS], first_model;
+    meros_span category;  /* of the last tag */
+    bool has_reference;   /* that category has one of the fields from ENTITY on */
     meros_buffer columns; /* a byte each: the fields of the current loop */
 } parser;
 
@@ -133,12 +173,34 @@ static inline token_kind next_token(scanner *in)
     return in->kind = length >= 5 && at[4] == '_' ? keyword_kind(in->token) : VALUE;
 }
 
+/* At the end of a row, or of a category that is no loop. */
+static void take_reference(parser *p)
+{
+    if (!p->has_reference) return;
+    meros_span *row = p->row;
+    meros_reference reference = {.gene = row[GENE], .taxon = row[TAXON], .begin = row[FIRST], .end = row[LAST]};
+    if (meros_is_uniprot(row[DATABASE])) reference.accession = row[ACCESSION];
+    meros_header_add(&p->model->header, MEROS_OF_MOLECULE, row[ENTITY], &reference);
+    for (int f = ENTITY; f < UNUSED; f++) row[f].length = 0;
+}
+
 static field read_tag(parser *p)
 {
-    if (meros_span_starts(p->in.token, "_ma_qa_metric")) p->model->has_predictor_record = true;
-    field found = 0;
-    while (found < UNUSED && !meros_span_is(p->in.token, tags[found])) found++;
-    return found;
+    const meros_span tag = p->in.token;
+    meros_span rest = tag;
+    const meros_span category = meros_take_part(&rest, ".");
+    if (category.length != p->category.length || strncasecmp(category.at, p->category.at, category.length) != 0) {
+        take_reference(p);
+        p->has_reference = false;
+        p->category = category;
+    }
+    if (meros_span_starts(tag, "_ma_qa_metric")) p->model->has_predictor_record = true;
+    for (size_t i = 0; i < sizeof tags / sizeof *tags; i++) {
+        if (tag.length != tags[i].text.length || strncasecmp(tag.at, tags[i].text.at, tag.length) != 0) continue;
+        p->has_reference |= tags[i].field >= ENTITY;
+        return tags[i].field;
+    }
+    return UNUSED;
 }
 
 static meros_span author_or_label(const parser *p, field author)
@@ -161,6 +223,8 @@ static void take_atom(parser *p)
                        .chain = author_or_label(p, AUTH_CHAIN),
                        .xyz = {row[X], row[Y], row[Z]},
                        .b_factor = row[B_FACTOR],
+                       .element = row[ELEMENT],
+                       .molecule = row[ATOM_ENTITY],
                        .residue.insertion = first_letter(row[INSERTION]),
                        .alternate = first_letter(row[ALTERNATE]),
                        .hetero = first_letter(row[GROUP]) == 'H'};
@@ -200,10 +264,12 @@ static meros_status read_loop(parser *p, meros_error *err)
         p->row[columns[column]] = in.token;
         if (++column < width) continue;
         column = 0;
-        if (holds_atoms)
+        if (holds_atoms) {
             take_atom(p);
-        else
+        } else {
             take_header(p);
+            take_reference(p);
+        }
     }
     p->in = in;
     if (!column || !holds_atoms) return MEROS_OK;
@@ -228,6 +294,7 @@ meros_status meros_parse_mmcif(meros_model *model, meros_span text, meros_error 
             next_token(&p.in);
         }
     }
+    take_reference(&p);
     free(p.columns.data);
     return status;
 }

@@ -1,24 +1,28 @@
-/* io/structures/model.c - the reading rules of docs/inputs.md, for both formats. Only N, CA and C are
- * converted to numbers; of other atoms it matters only that they exist. */
+/* io/structures/model.c - the reading rules of docs/inputs.md, for both formats. Unless all atoms are kept, only
+ * N, CA and C are converted to numbers. */
 #include "io/structures/model.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/distance.h"
+#include "io/atoms.h"
 #include "io/structures/gemmi.h"
 
 enum { ATOM_N, ATOM_CA, ATOM_C, BACKBONE_ATOMS, ATOM_OTHER };
 
 /* Angstroms. A peptide bond is 1.33 long, and puts its C-alphas 3.8 apart, or 2.9 if it is cis. */
 static const float LONGEST_PEPTIDE_BOND = 2.0F, LONGEST_CA_STEP = 4.3F, SHORTEST_CA_STEP = 2.0F;
+static const float N_TO_CA = 1.46F, CA_TO_C = 1.52F;
 /* Further from the origin, a float no longer holds a tenth of an angstrom. */
 static const float LARGEST_COORDINATE = 1e6F;
 
 typedef struct {
-    meros_span name, chain, first_b_factor;
+    meros_span name, chain, molecule, first_b_factor;
     meros_residue_id id;
     int32_t chain_number, order; /* both count in the file's order; chains from 1 */
+    int32_t first_atom, atoms;   /* among the model's */
     float xyz[BACKBONE_ATOMS][3], b_factor;
     bool has[BACKBONE_ATOMS], has_oxt, hetero;
     char alternate[BACKBONE_ATOMS], letter;
@@ -46,12 +50,54 @@ static residue *start_residue(meros_model *model, const meros_atom *atom)
     residue *last = last_residue(model);
     residue *next = last && !last->has[ATOM_CA] ? last : meros_buffer_extend(&model->residues, sizeof *next);
     if (!next) return NULL;
+    if (next == last) model->atoms.size = last->first_atom * sizeof(meros_kept_atom);
     *next = (residue){.name = atom->residue_name,
                       .chain = atom->chain,
+                      .molecule = atom->molecule,
+                      .first_atom = (int32_t)(model->atoms.size / sizeof(meros_kept_atom)),
                       .first_b_factor = atom->b_factor,
                       .id = atom->residue,
                       .hetero = atom->hetero};
     return next;
+}
+
+static float number_in(meros_span text)
+{
+    return (float)meros_gemmi_number(text.at, text.length);
+}
+
+static bool is_usable(const float xyz[3])
+{
+    return fabsf(xyz[0]) <= LARGEST_COORDINATE && fabsf(xyz[1]) <= LARGEST_COORDINATE &&
+           fabsf(xyz[2]) <= LARGEST_COORDINATE;
+}
+
+/* Old files have other things in the element's columns, so it counts only if the atom's name agrees. */
+static meros_span element_of(const meros_atom *atom)
+{
+    meros_span name = atom->name;
+    while (name.length && !isalpha((unsigned char)name.at[0])) name.at++, name.length--;
+    const meros_span given = atom->element;
+    const bool agrees = given.length == 2 && name.length >= 2 && strncasecmp(name.at, given.at, 2) == 0;
+    return agrees ? given : (meros_span){name.at, name.length != 0};
+}
+
+/* Of an atom with alternate locations, the first. One without a usable position is left out. */
+static void keep_atom(meros_model *model, residue *r, const meros_atom *atom)
+{
+    enum { MOST_ATOMS = 256 }; /* in a residue, that are searched for an earlier location */
+    meros_kept_atom kept = {.xyz = {number_in(atom->xyz[0]), number_in(atom->xyz[1]), number_in(atom->xyz[2])},
+                            .b_factor = number_in(atom->b_factor),
+                            .hetero = r->hetero};
+    if (!is_usable(kept.xyz) || model->atoms.failed) return;
+    if (!isfinite(kept.b_factor)) kept.b_factor = 0;
+    meros_copy_text(kept.name, sizeof kept.name, atom->name);
+    meros_copy_text(kept.residue_name, sizeof kept.residue_name, r->name);
+    meros_copy_text(kept.element, sizeof kept.element, element_of(atom));
+    for (int32_t i = 0; atom->alternate && i < r->atoms && i < MOST_ATOMS; i++)
+        if (strcmp(((meros_kept_atom *)model->atoms.data)[r->first_atom + i].name, kept.name) == 0) return;
+    meros_buffer_append(&model->atoms, &kept, sizeof kept);
+    r->atoms++;
 }
 
 void meros_model_add_atom(meros_model *model, const meros_atom *atom)
@@ -70,6 +116,7 @@ void meros_model_add_atom(meros_model *model, const meros_atom *atom)
     }
     if (!belongs && !(r = start_residue(model, atom))) return;
 
+    if (model->inputs->needs_atoms) keep_atom(model, r, atom);
     if (kind != ATOM_CA && r->has[ATOM_CA]) {
         model->has_more_than_ca = true;
         r->has_oxt |= meros_spans_equal(atom->name, meros_span_of("OXT"));
@@ -79,9 +126,8 @@ void meros_model_add_atom(meros_model *model, const meros_atom *atom)
     if (kind == ATOM_OTHER) return;
     r->has[kind] = true;
     r->alternate[kind] = atom->alternate;
-    for (int axis = 0; axis < 3; axis++)
-        r->xyz[kind][axis] = (float)meros_gemmi_number(atom->xyz[axis].at, atom->xyz[axis].length);
-    if (kind == ATOM_CA) r->b_factor = (float)meros_gemmi_number(atom->b_factor.at, atom->b_factor.length);
+    for (int axis = 0; axis < 3; axis++) r->xyz[kind][axis] = number_in(atom->xyz[axis]);
+    if (kind == ATOM_CA) r->b_factor = number_in(atom->b_factor);
 }
 
 void meros_model_add_title(meros_model *model, meros_span title)
@@ -183,10 +229,7 @@ static bool bonded(const residue *a, const residue *b)
 
 static bool has_usable_coordinates(const residue *r)
 {
-    for (int atom = 0; atom < BACKBONE_ATOMS; atom++)
-        for (int axis = 0; axis < 3; axis++)
-            if (!(fabsf(r->xyz[atom][axis]) <= LARGEST_COORDINATE)) return false;
-    return true;
+    return is_usable(r->xyz[ATOM_N]) && is_usable(r->xyz[ATOM_CA]) && is_usable(r->xyz[ATOM_C]);
 }
 
 /* Whether residues that are bonded to each other, and to nothing else, are part of a protein chain. */
@@ -228,16 +271,73 @@ static float plddt_scale(const meros_model *model, const residue *residues, int3
         varies_along_chain |= i && r[-1].chain_number == r->chain_number && r[-1].b_factor != r->b_factor;
     }
     const bool looks_predicted = varies_along_chain && model->has_more_than_ca && !model->b_varies_within_residue;
-    const bool predicted =
+    const bool is_guessed =
         model->has_predictor_record || (!model->is_experimental && (model->has_predictor_title || looks_predicted));
+    const meros_plddt_rule rule = model->inputs->plddt;
+    const bool predicted = rule == MEROS_PLDDT_GUESSED ? is_guessed : rule == MEROS_PLDDT_ALWAYS;
     if (!predicted || low > high || low < 0 || high > 100) return 0;
     return high <= 1 ? 100 : 1;
 }
 
-static meros_status add_chain(meros_chains *chains, const residue *residues, int32_t length, float scale,
+/* A missing N or C goes on the line to the C-alpha of the residue that it binds. At a chain's end, where there is
+ * none, it goes along the next step but one, which keeps N, CA and C off one line. */
+static void place_missing_atom(float xyz[3], const residue *residues, int32_t length, int32_t i, int kind)
+{
+    const int32_t step = kind == ATOM_N ? -1 : 1, start = i + step < 0 || i + step == length ? i - 2 * step : i;
+    const float *from = residues[start].xyz[ATOM_CA], *to = residues[start + step].xyz[ATOM_CA];
+    const float scale = (kind == ATOM_N ? N_TO_CA : CA_TO_C) / fmaxf(sqrtf(meros_squared_distance(from, to)), 1e-3F);
+    for (int axis = 0; axis < 3; axis++) xyz[axis] = residues[i].xyz[ATOM_CA][axis] + scale * (to[axis] - from[axis]);
+}
+
+/* For the last of `chains`, as is the next function. */
+static meros_status add_backbone(const meros_model *model, meros_chains *chains, const residue *residues,
+                                 int32_t length, meros_error *err)
+{
+    if (!meros_chains_keep_backbone(chains)) return meros_out_of_memory(err);
+    float *xyz = chains->backbone + 6 * chains->offset[chains->count - 1];
+    int32_t lacking = 0;
+    for (int32_t i = 0; i < length; i++) {
+        lacking += !residues[i].has[ATOM_N] || !residues[i].has[ATOM_C];
+        for (int kind = ATOM_N; kind <= ATOM_C; kind += ATOM_C - ATOM_N, xyz += 3) {
+            if (residues[i].has[kind])
+                memcpy(xyz, residues[i].xyz[kind], sizeof(float[3]));
+            else
+                place_missing_atom(xyz, residues, length, i, kind);
+        }
+    }
+    const char *id = chains->label[chains->count - 1].id;
+    if (4 * lacking <= length || (model->wanted_chain && strcmp(model->wanted_chain, id) != 0)) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT,
+                      "no_backbone: the published segmenter needs N and C atoms, which %d of the %d residues of chain "
+                      "'%s' lack; the bundled weights take a C-alpha trace",
+                      lacking, length, id);
+}
+
+static meros_status add_atoms(const meros_model *model, meros_chains *chains, const residue *residues, int32_t length,
                               meros_error *err)
 {
-    meros_chain_label label = {.has_plddt = scale != 0};
+    int64_t count = 0;
+    for (int32_t i = 0; i < length; i++) count += residues[i].atoms;
+    meros_atoms *atoms = chains->label[chains->count - 1].atoms = malloc(sizeof *atoms + count * sizeof *atoms->atom);
+    if (!atoms) return meros_out_of_memory(err);
+    atoms->owners = 1;
+    atoms->count = 0;
+    for (int32_t i = 0; i < length; i++)
+        for (int32_t a = 0; a < residues[i].atoms; a++) {
+            meros_kept_atom *atom = &atoms->atom[atoms->count++];
+            *atom = ((const meros_kept_atom *)model->atoms.data)[residues[i].first_atom + a];
+            atom->residue = i;
+        }
+    return MEROS_OK;
+}
+
+static meros_status add_chain(const meros_model *model, meros_span name, meros_chains *chains, const residue *residues,
+                              int32_t length, float scale, meros_error *err)
+{
+    meros_chain_label label = {.has_plddt = scale != 0,
+                               .protein =
+                                   meros_header_protein(&model->header, name, residues->chain, residues->molecule,
+                                                        residues->id.number, residues[length - 1].id.number)};
     if (residues->chain.length > MEROS_MAX_CHAIN_ID)
         return meros_fail(err, MEROS_E_FORMAT, "too_large: a chain id is over %d bytes long", MEROS_MAX_CHAIN_ID);
     memcpy(label.id, residues->chain.at, residues->chain.length);
@@ -258,17 +358,20 @@ static meros_status add_chain(meros_chains *chains, const residue *residues, int
         chains->residue[first + i] = r->id;
         chains->plddt[first + i] = isfinite(r->b_factor) ? scale * r->b_factor : 0;
     }
-    if (meros_trace_is_sane(chains->ca + 3 * first, length)) return MEROS_OK;
-    return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: chain '%s' spans %d A or more", label.id,
-                      MEROS_MAX_EXTENT);
+    if (!meros_trace_is_sane(chains->ca + 3 * first, length))
+        return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: chain '%s' spans %d A or more", label.id,
+                          MEROS_MAX_EXTENT);
+    if (model->inputs->needs_backbone && add_backbone(model, chains, residues, length, err)) return err->status;
+    return model->inputs->needs_atoms ? add_atoms(model, chains, residues, length, err) : MEROS_OK;
 }
 
-meros_status meros_model_finish(meros_model *model, meros_chains *chains, meros_error *err)
+meros_status meros_model_finish(meros_model *model, meros_span name, meros_chains *chains, meros_error *err)
 {
     if (!model->has_atoms) return meros_fail(err, MEROS_E_FORMAT, "not_structure: has no PDB or mmCIF atom records");
     residue *residues = model->residues.data;
     const int32_t count = keep_protein(residues, drop_repeats(model, identify(model)));
-    if (model->failed || model->residues.failed) return meros_out_of_memory(err);
+    if (model->failed || model->residues.failed || model->atoms.failed || model->header.failed)
+        return meros_out_of_memory(err);
     if (!count) return meros_fail(err, MEROS_E_FORMAT, "no_protein: has no amino acid chain");
 
     const float scale = plddt_scale(model, residues, count);
@@ -277,7 +380,7 @@ meros_status meros_model_finish(meros_model *model, meros_chains *chains, meros_
         while (end < count && residues[end].chain_number == residues[first].chain_number) end++;
         if (end - first > longest) longest = end - first;
         if (end - first < MEROS_MIN_CHAIN) continue;
-        if (add_chain(chains, residues + first, end - first, scale, err)) return err->status;
+        if (add_chain(model, name, chains, residues + first, end - first, scale, err)) return err->status;
     }
     if (longest >= MEROS_MIN_CHAIN) return MEROS_OK;
     return meros_fail(err, MEROS_E_FORMAT, "too_short: its longest chain has %d residues; the least is %d", longest,
@@ -286,7 +389,9 @@ meros_status meros_model_finish(meros_model *model, meros_chains *chains, meros_
 
 void meros_model_free(meros_model *model)
 {
+    meros_header_free(&model->header);
     free(model->residues.data);
+    free(model->atoms.data);
     free(model->chain_numbers.entries);
     free(model->parents.entries);
 }

@@ -1,4 +1,4 @@
-/* io/structures/pdb.c - the records of the PDB format (version 3.3) that bear on a C-alpha trace. */
+/* io/structures/pdb.c - the records of the PDB format (version 3.3) that bear on a protein chain. */
 #include <ctype.h>
 
 #include "io/structures/gemmi.h"
@@ -47,6 +47,7 @@ static void read_atom(meros_model *model, meros_span line)
                        .xyz = {columns(line, 31, 38), columns(line, 39, 46), columns(line, 47, 54)},
                        .b_factor = columns(line, 61, 66),
                        .hetero = line.at[0] == 'H'};
+    if (model->inputs->needs_atoms) atom.element = columns(line, 77, 78);
     /* Programs take column 21 for a residue name of four letters, or for a chain id of two. */
     if (flag_at(line, 21)) {
         if (!atom.chain.length || meros_residue_letter(columns(line, 18, 21)) != MEROS_UNLISTED)
@@ -61,9 +62,56 @@ static void read_atom(meros_model *model, meros_span line)
     meros_model_add_atom(model, &atom);
 }
 
-static void read_header(meros_model *model, meros_span line)
+/* Where COMPND and SOURCE have got to. Their values may go on over several lines. */
+typedef struct {
+    meros_span molecule, token;
+    bool is_uniprot; /* the last DBREF1 */
+} header_state;
+
+static void read_specification(meros_header *header, header_state *state, meros_span line)
 {
-    if (is_record(line, "TITLE"))
+    meros_span value = columns(line, 11, 80);
+    const bool starts_token = memchr(value.at, ':', value.length);
+    if (starts_token) state->token = meros_take_part(&value, ":");
+    value = meros_take_part(&value, ";");
+    if (meros_span_is(state->token, "MOL_ID")) {
+        state->molecule = value;
+    } else if (meros_span_is(state->token, "CHAIN")) {
+        while (value.length) meros_header_add_chain(header, meros_take_part(&value, ","), state->molecule);
+    } else if (meros_span_is(state->token, "GENE")) {
+        meros_header_add(header, MEROS_OF_MOLECULE, state->molecule, &(meros_reference){.gene = value});
+    } else if (meros_span_is(state->token, "ORGANISM_TAXID")) {
+        meros_header_add(header, MEROS_OF_MOLECULE, state->molecule, &(meros_reference){.taxon = value});
+    }
+}
+
+static void read_reference(meros_header *header, header_state *state, meros_span line)
+{
+    meros_reference reference = {0};
+    if (is_record(line, "DBREF2")) {
+        reference.accession = columns(line, 19, 40);
+        reference.begin = columns(line, 46, 55);
+        reference.end = columns(line, 58, 67);
+    } else {
+        state->is_uniprot = meros_is_uniprot(columns(line, 27, 32));
+        if (is_record(line, "DBREF1")) return;
+        /* By words, since AlphaFold's long accessions push the later fields out of their columns. */
+        meros_span rest = columns(line, 34, 80);
+        reference.accession = meros_take_part(&rest, " ");
+        meros_take_part(&rest, " ");
+        reference.begin = meros_take_part(&rest, " ");
+        reference.end = meros_take_part(&rest, " ");
+    }
+    if (state->is_uniprot) meros_header_add(header, MEROS_OF_CHAIN, columns(line, 13, 13), &reference);
+}
+
+static void read_header(meros_model *model, header_state *state, meros_span line)
+{
+    if (is_record(line, "COMPND") || is_record(line, "SOURCE"))
+        read_specification(&model->header, state, line);
+    else if (is_record(line, "DBREF"))
+        read_reference(&model->header, state, line);
+    else if (is_record(line, "TITLE"))
         meros_model_add_title(model, line);
     else if (is_record(line, "EXPDTA"))
         meros_model_add_method(model, columns(line, 11, 70));
@@ -93,12 +141,13 @@ meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *e
 {
     /* After END comes either a trajectory's next frame, or another chain from a file that was appended. */
     bool after_end = false, seen_chain[256] = {false};
+    header_state state = {.molecule.at = text.at, .token.at = text.at};
     meros_span line;
     for (long number = 1; meros_next_line(&text, &line); number++) {
         if (!is_atom(line)) {
             if (model->has_atoms && (is_record(line, "ENDMDL") || is_record(line, "MODEL"))) break;
             after_end |= is_record(line, "END");
-            read_header(model, line);
+            read_header(model, &state, line);
         } else if (has_fixed_columns(line)) {
             bool *seen = &seen_chain[(unsigned char)flag_at(line, 22)];
             if (after_end && *seen) break;

@@ -50,7 +50,7 @@ static slot *start_item(meros_pool *pool, meros_workspace *workspace)
 static void *work(void *argument)
 {
     meros_pool *pool = argument;
-    meros_workspace workspace = {.turn = pool->turn};
+    meros_workspace workspace = {.inputs = pool->source->inputs, .turn = pool->turn};
     for (slot *mine; (mine = start_item(pool, &workspace));) {
         if (!mine->item.is_postponed) meros_item_parse(&mine->item, &workspace);
         meros_workspace_rest(&workspace);

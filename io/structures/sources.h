@@ -27,6 +27,7 @@ struct meros_source {
     /* Starts an item, and loads a member into the workspace. False at the end, or once `error` is set. */
     bool (*next)(meros_source *source, meros_item *item, meros_workspace *workspace);
     void (*close)(meros_source *source);
+    const meros_inputs *inputs;
     meros_error error;
 };
 

@@ -175,7 +175,8 @@ static meros_status decompress(meros_workspace *workspace, meros_error *err)
     return MEROS_OK;
 }
 
-meros_status meros_unpack(meros_workspace *workspace, meros_chains *chains, meros_error *err)
+meros_status meros_unpack(meros_workspace *workspace, meros_span name, const char *wanted_chain, meros_chains *chains,
+                          meros_error *err)
 {
     if (decompress(workspace, err)) return err->status;
     meros_span text;
@@ -184,10 +185,10 @@ meros_status meros_unpack(meros_workspace *workspace, meros_chains *chains, mero
         return meros_fail(err, MEROS_E_FORMAT, "not_structure: %s", not_text.message);
     if (!meros_span_trim(text).length) return meros_fail(err, MEROS_E_FORMAT, "empty: has no content");
 
-    meros_model model = {0};
+    meros_model model = {.inputs = workspace->inputs, .wanted_chain = wanted_chain};
     meros_status status =
         meros_is_mmcif(text) ? meros_parse_mmcif(&model, text, err) : meros_parse_pdb(&model, text, err);
-    if (!status) status = meros_model_finish(&model, chains, err);
+    if (!status) status = meros_model_finish(&model, name, chains, err);
     if (status) meros_chains_free(chains);
     meros_model_free(&model);
     return status;

@@ -6,13 +6,15 @@
 #include <pthread.h>
 
 #include "io/buffer.h"
-#include "io/chains.h"
+#include "io/reader.h"
+#include "io/text.h"
 
 struct archive;
 
 /* One thread's buffers, reused from file to file. Starts zeroed but for `turn`. Workspaces that share a turn
  * hold very large files one at a time, so that threads do not multiply the memory that those need. */
 typedef struct {
+    const meros_inputs *inputs;
     pthread_mutex_t *turn;
     bool has_turn;
     meros_buffer bytes, spare;
@@ -23,7 +25,8 @@ typedef struct {
 meros_status meros_load_file(meros_workspace *workspace, int descriptor, int64_t size, meros_error *err);
 meros_status meros_load_member(meros_workspace *workspace, struct archive *archive, int64_t size, meros_error *err);
 /* Uses up workspace->bytes. `chains` must be empty, and stays so on failure. */
-meros_status meros_unpack(meros_workspace *workspace, meros_chains *chains, meros_error *err);
+meros_status meros_unpack(meros_workspace *workspace, meros_span name, const char *wanted_chain, meros_chains *chains,
+                          meros_error *err);
 /* To be called after each file. */
 void meros_workspace_rest(meros_workspace *workspace);
 void meros_workspace_free(meros_workspace *workspace);

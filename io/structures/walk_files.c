@@ -124,6 +124,7 @@ static void close_walk(meros_source *source)
 meros_source *meros_walk_files(const meros_inputs *inputs)
 {
     file_walk *walk = malloc(sizeof *walk);
-    if (walk) *walk = (file_walk){.source = {.next = next_file, .close = close_walk}, .inputs = inputs};
+    if (walk)
+        *walk = (file_walk){.source = {.next = next_file, .close = close_walk, .inputs = inputs}, .inputs = inputs};
     return (meros_source *)walk;
 }
