@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LARGEST_HEADER = 16 << 20 };
+
 static bool is_float32(const json_t *entry)
 {
     const char *type = json_string_value(json_object_get(entry, "dtype"));
@@ -39,26 +41,36 @@ static void read_shape(meros_checkpoint *checkpoint, const json_t *metadata)
     json_decref(shape);
 }
 
+static json_t *load_header(const char *bytes, size_t size, uint64_t *header_size)
+{
+    if (size < sizeof *header_size) return NULL;
+    memcpy(header_size, bytes, sizeof *header_size);
+    if (*header_size > size - sizeof *header_size || *header_size > LARGEST_HEADER) return NULL;
+    return json_loadb(bytes + sizeof *header_size, *header_size, 0, NULL);
+}
+
+static const char *metadata_of(const json_t *header, const char *key)
+{
+    return json_string_value(json_object_get(json_object_get(header, "__metadata__"), key));
+}
+
 meros_status meros_safetensors_parse(meros_checkpoint **out, const char *bytes, size_t size, const char *source,
                                      meros_error *err)
 {
     *out = NULL;
     uint64_t header_size = 0;
-    json_t *header = NULL;
-    if (size >= sizeof header_size) {
-        memcpy(&header_size, bytes, sizeof header_size);
-        if (header_size <= size - sizeof header_size)
-            header = json_loadb(bytes + sizeof header_size, header_size, 0, NULL);
-    }
+    json_t *header = load_header(bytes, size, &header_size);
     meros_checkpoint *checkpoint = NULL;
     meros_status status = MEROS_OK;
     if (!json_is_object(header)) {
         status = meros_fail(err, MEROS_E_FORMAT, "%s: not a safetensors file", source);
         goto done;
     }
-    const char *frames = json_string_value(json_object_get(json_object_get(header, "__metadata__"), "frames"));
-    if (frames && strcmp(frames, "trace") != 0) {
-        status = meros_fail(err, MEROS_E_FORMAT, "%s: needs '%s' frames; meros builds 'trace' frames", source, frames);
+    const char *frames = metadata_of(header, "frames");
+    const bool has_published_frames = frames && strcmp(frames, "published") == 0;
+    if (frames && !has_published_frames && strcmp(frames, "trace") != 0) {
+        status = meros_fail(err, MEROS_E_FORMAT, "%s: needs '%s' frames; meros builds 'trace' and 'published' ones",
+                            source, frames);
         goto done;
     }
 
@@ -70,6 +82,7 @@ meros_status meros_safetensors_parse(meros_checkpoint **out, const char *bytes, 
         goto done;
     }
     checkpoint->source = source;
+    checkpoint->has_published_frames = has_published_frames;
     checkpoint->tensors = (meros_tensor *)(checkpoint + 1);
     char *names = (char *)(checkpoint->tensors + entries);
     read_shape(checkpoint, json_object_get(header, "__metadata__"));
@@ -90,4 +103,38 @@ done:
     free(checkpoint);
     json_decref(header);
     return status;
+}
+
+bool meros_safetensors_says(meros_span bytes, const char *key, const char *value)
+{
+    json_t *header = load_header(bytes.at, bytes.length, &(uint64_t){0});
+    const char *found = metadata_of(header, key);
+    const bool says = found && strcmp(found, value) == 0;
+    json_decref(header);
+    return says;
+}
+
+void meros_safetensors_write(meros_buffer *file, const meros_checkpoint *checkpoint, const char *prefix,
+                             const char *key, const char *value)
+{
+    json_t *header = json_pack("{s:{s:s}}", "__metadata__", key, value);
+    meros_buffer data = {0};
+    for (const meros_tensor *tensor = checkpoint->tensors; tensor < checkpoint->tensors + checkpoint->count; tensor++) {
+        if (strncmp(tensor->name, prefix, strlen(prefix)) != 0) continue;
+        const json_int_t begin = (json_int_t)data.size, size = tensor->size, rows = tensor->rows;
+        meros_buffer_append(&data, tensor->data, size * sizeof(float));
+        json_t *shape = size > rows ? json_pack("[II]", rows, size / rows) : json_pack("[I]", size);
+        json_t *entry = json_pack("{s:s, s:o, s:[II]}", "dtype", "F32", "shape", shape, "data_offsets", begin,
+                                  (json_int_t)data.size);
+        data.failed |= json_object_set_new_nocheck(header, tensor->name, entry) != 0;
+    }
+    char *text = json_dumps(header, JSON_COMPACT);
+    file->failed |= !text || data.failed;
+    const uint64_t header_size = text ? (strlen(text) + 7) / 8 * 8 : 0;
+    meros_buffer_append(file, &header_size, sizeof header_size);
+    if (text) meros_buffer_print(file, "%-*s", (int)header_size, text);
+    meros_buffer_append(file, data.data, data.size);
+    meros_buffer_free(&data);
+    free(text);
+    json_decref(header);
 }

@@ -86,17 +86,18 @@ float *meros_loader_floats(meros_loader *loader, size_t count)
     return meros_arena_host(&loader->scratch, count * sizeof(float));
 }
 
-static const float *parameter(meros_loader *loader, const char *module, const char *kind, int64_t size)
+static const float *parameter(meros_loader *loader, const char *module, const char *kind, int32_t rows, int32_t columns)
 {
     char name[96];
     snprintf(name, sizeof name, "%s.%s", module, kind);
-    return meros_tensor_data(loader, name, size);
+    if (meros_tensor_rows(loader, name) != rows) return refuse(loader, name, "has the wrong shape");
+    return meros_tensor_data(loader, name, (int64_t)rows * columns);
 }
 
 meros_dense meros_find_dense(meros_loader *loader, const char *module, int32_t outputs, int32_t inputs)
 {
-    const float *weight = parameter(loader, module, "weight", (int64_t)outputs * inputs);
-    return (meros_dense){weight, parameter(loader, module, "bias", outputs), outputs, inputs};
+    const float *weight = parameter(loader, module, "weight", outputs, inputs);
+    return (meros_dense){weight, parameter(loader, module, "bias", outputs, 1), outputs, inputs};
 }
 
 meros_packed meros_pack_dense(meros_loader *loader, meros_dense dense, meros_precision x, meros_precision y)

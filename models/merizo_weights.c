@@ -74,6 +74,7 @@ static void load_shape(meros_merizo *net, meros_loader *loader)
     net->classes = meros_tensor_rows(loader, "decoder_head.class_norm.weight");
     net->ipa_repeats = loader->checkpoint->ipa_repeats;
     net->decoder_heads = loader->checkpoint->decoder_heads;
+    net->has_published_frames = loader->checkpoint->has_published_frames;
     meros_loader_require(loader, width <= 512 && width % (width <= 256 ? 64 : 128) == 0,
                          "a width of 64, 128, 192, 256, 384 or 512");
     meros_loader_require(loader, net->classes <= MEROS_MOST_CLASSES, "at most 32 classes");

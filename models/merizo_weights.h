@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     int32_t width, classes, ipa_repeats, decoder_heads, decoder_depth;
+    bool has_published_frames;
 
     meros_matrix type_features;
     meros_norm input_norm, ipa_norm, transition_norm;

@@ -96,7 +96,8 @@ static meros_logits run_network(const pass_job *job, const meros_group *group)
     for (int32_t s = 0; s < group->sequences.count; s++) {
         const int32_t piece = group->member[s];
         meros_describe_residues(types + offset[s], frames + offset[s], job->batch, job->pieces->chain[piece],
-                                job->pieces->position + job->pieces->offset[piece], offset[s + 1] - offset[s]);
+                                job->pieces->position + job->pieces->offset[piece], offset[s + 1] - offset[s],
+                                job->net->has_published_frames);
     }
     return meros_merizo_logits(job->net, group, types, frames);
 }
@@ -131,6 +132,10 @@ static void label_group(void *context, const meros_group *group)
 void meros_label_pieces(meros_device *device, const meros_merizo *net, const meros_batch *batch,
                         const meros_pieces *pieces)
 {
+    if (net->has_published_frames && !batch->backbone) {
+        meros_fail(&device->error, MEROS_E_USAGE, "these segmenter weights need each residue's atoms N and C");
+        return;
+    }
     pass_job job = {net, batch, pieces};
     for (int64_t row = 0; row < pieces->offset[pieces->count]; row++) pieces->confidence[row] = 0;
     meros_run_groups(device, (meros_grouping){.count = pieces->count,

@@ -1,4 +1,4 @@
-/* models/residues.c - residue types, and frames from the C-alpha trace. */
+/* models/residues.c - residue types, and both kinds of frame. */
 #include "models/residues.h"
 
 #include <math.h>
@@ -38,8 +38,34 @@ static void orient(meros_transform *frame, const float (*three)[3])
     }
 }
 
+static meros_transform backbone_frame(const meros_batch *batch, int64_t residue)
+{
+    float atoms[3][3]; /* N, C-alpha, C */
+    memcpy(atoms[0], batch->backbone + 6 * residue, sizeof *atoms);
+    memcpy(atoms[1], batch->ca + 3 * residue, sizeof *atoms);
+    memcpy(atoms[2], batch->backbone + 6 * residue + 3, sizeof *atoms);
+    meros_transform frame;
+    orient(&frame, (const float(*)[3])atoms);
+    return frame;
+}
+
+/* Merizo lays out the first two columns of a chain's frames as [3][length], and reads them back as [length][3].
+ * The result mixes residues and is no rotation, but its weights were trained on it. */
+static void orient_as_published(meros_transform *frame, const meros_batch *batch, int32_t chain, int32_t at)
+{
+    const int64_t start = batch->offset[chain], length = meros_batch_length(batch, chain);
+    const meros_transform own = backbone_frame(batch, start + at);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t flat = 3 * at + axis;
+        const meros_transform other = backbone_frame(batch, start + flat % length);
+        frame->rotation[axis][0] = other.rotation[flat / length][0];
+        frame->rotation[axis][1] = other.rotation[flat / length][1];
+        frame->rotation[axis][2] = own.rotation[axis][2];
+    }
+}
+
 void meros_describe_residues(int32_t *types, meros_transform *frames, const meros_batch *batch, int32_t chain,
-                             const int32_t *position, int32_t count)
+                             const int32_t *position, int32_t count, bool has_published_frames)
 {
     static const char letters[] = MEROS_RESIDUE_TYPES;
     const int64_t start = batch->offset[chain], last = meros_batch_length(batch, chain) - 1;
@@ -51,7 +77,10 @@ void meros_describe_residues(int32_t *types, meros_transform *frames, const mero
     for (int32_t i = 0; i < count; i++) {
         const int32_t at = position[i];
         types[i] = (int32_t)(strchrnul(letters, batch->sequence[start + at]) - letters);
-        orient(&frames[i], ca + at - 1 + (at == 0) - (at == last)); /* the ends copy their neighbours' */
+        if (has_published_frames)
+            orient_as_published(&frames[i], batch, chain, at);
+        else
+            orient(&frames[i], ca + at - 1 + (at == 0) - (at == last)); /* the ends copy their neighbours' */
         for (int axis = 0; axis < 3; axis++) frames[i].translation[axis] = (float)(ca[at][axis] - centre[axis]);
     }
 }

@@ -146,10 +146,17 @@ static const meros_py *pop(machine *m, size_t count)
     return (meros_py *)m->stack.data + height(&m->stack);
 }
 
+static meros_py value_at(machine *m, const meros_buffer *values, size_t index)
+{
+    if (values->data && index < height(values)) return ((const meros_py *)values->data)[index];
+    require(m, false, MALFORMED);
+    return (meros_py){0};
+}
+
 static meros_py top(machine *m)
 {
     if (!require(m, height(&m->stack) > m->marks[m->depth], MALFORMED)) return (meros_py){0};
-    return ((meros_py *)m->stack.data)[height(&m->stack) - 1];
+    return value_at(m, &m->stack, height(&m->stack) - 1);
 }
 
 static size_t count_operands(machine *m, uint64_t implied)
@@ -316,7 +323,7 @@ static bool step(machine *m)
         remember(m, height(&m->memo));
         break;
     case GET:
-        if (require(m, operand < height(&m->memo), MALFORMED)) push(m, ((meros_py *)m->memo.data)[operand]);
+        push(m, value_at(m, &m->memo, operand));
         break;
     case GLOBAL:
         if (require(m, meros_next_line(&m->rest, &module) && meros_next_line(&m->rest, &name) && m->rest.length,

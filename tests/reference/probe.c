@@ -31,7 +31,7 @@ static void run_group(void *context, const meros_group *group)
     for (int32_t row = 0; row < group->rows; row++) counting[row] = row;
     for (int32_t s = 0; s < group->sequences.count; s++)
         meros_describe_residues(types + offset[s], frames + offset[s], &job->set, group->member[s], counting,
-                                offset[s + 1] - offset[s]);
+                                offset[s + 1] - offset[s], job->net.has_published_frames);
 
     const meros_logits logits = meros_merizo_logits(&job->net, group, types, frames);
     meros_matrix confidence = meros_merizo_confidence(&job->net, group, logits.classes, counting);
