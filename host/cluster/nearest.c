@@ -1,0 +1,119 @@
+/* host/cluster/nearest.c - scans copies of just the rows that a seeker may join, a chunk at a time. So members never
+ * crowd a representative out of a list, however large their family is. */
+#include <stdlib.h>
+
+#include "host/cluster/parts.h"
+
+enum { MOST_CHUNK_ROWS = 1 << 18, ROW_BYTES = 5 * MEROS_DIM + sizeof(meros_rounding) + sizeof(int32_t) };
+
+typedef struct {
+    float *embeddings;
+    int32_t *limits; /* what the scan takes for each seeker's longest target */
+    int32_t count;
+
+    float *unit;
+    int8_t *coarse;
+    meros_rounding *rounding;
+    int32_t *lengths;
+
+    cluster_lists part;
+} workspace;
+
+static const float *stored_row(const cluster_run *run, int32_t rank)
+{
+    int64_t row = run->row_of[rank];
+    for (int32_t part = 0;; part++) {
+        const meros_database_rows rows = meros_database_get_rows(run->options->database, part);
+        if (row < rows.count) return rows.unit + row * MEROS_DIM;
+        row -= rows.count;
+    }
+}
+
+/* The scan has one filter, an upper limit on length. Among peers, it is spent on keeping to the
+ * earlier ones, and a target's place stands for its length. */
+static void copy_seekers(workspace *space, const cluster_run *run, const cluster_seeker *seekers,
+                         cluster_targets targets)
+{
+#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
+    for (int32_t s = 0; s < space->count; s++)
+        memcpy(space->embeddings + (int64_t)s * MEROS_DIM, stored_row(run, seekers[s].rank), sizeof(float[MEROS_DIM]));
+    for (int32_t s = 0, earlier = 0; s < space->count; s++) {
+        while (targets.are_peers && earlier < targets.count && targets.ranks[earlier] < seekers[s].rank) earlier++;
+        space->limits[s] = targets.are_peers ? earlier : cluster_longest_match(run, seekers[s].rank);
+    }
+}
+
+static meros_status scan_chunk(workspace *space, const cluster_run *run, cluster_targets targets, int32_t first,
+                               int32_t size, meros_error *err)
+{
+#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
+    for (int64_t t = 0; t < size; t++) {
+        const int32_t rank = targets.ranks[first + t];
+        meros_make_row(space->unit + t * MEROS_DIM, space->coarse + t * MEROS_DIM, &space->rounding[t],
+                       stored_row(run, rank));
+        space->lengths[t] = targets.are_peers ? (int32_t)(first + t + 1) : cluster_length(run, rank);
+    }
+    const meros_rows rows = {.count = size,
+                             .unit = space->unit,
+                             .coarse = space->coarse,
+                             .rounding = space->rounding,
+                             .length = space->lengths};
+    const meros_scan_queries queries = {.count = space->count,
+                                        .embeddings = space->embeddings,
+                                        .max_length = space->limits,
+                                        .min_cosine = (float)run->options->min_cosine,
+                                        .k = space->part.k};
+    meros_scanner *scanner;
+    if (meros_scanner_open(&scanner, meros_crew_first(run->options->crew), &rows, err)) return err->status;
+    const meros_status status = meros_scan(scanner, &queries, space->part.neighbours, space->part.found, err);
+    meros_scanner_close(scanner);
+    return status;
+}
+
+/* From the far end, in place. Of equal cosines the earlier target stays ahead, as within one scan. */
+static void merge(const cluster_lists *lists, const cluster_lists *part, int64_t seeker, const int32_t *ranks)
+{
+    meros_neighbour *kept = lists->neighbours + seeker * lists->k;
+    const meros_neighbour *added = part->neighbours + seeker * part->k;
+    int64_t old = lists->found[seeker], fresh = part->found[seeker];
+    lists->found[seeker] = (int32_t)(old + fresh < lists->k ? old + fresh : lists->k);
+    while (fresh > 0) {
+        meros_neighbour farthest = {ranks[added[fresh - 1].row], added[fresh - 1].cosine};
+        if (old > 0 && kept[old - 1].cosine < farthest.cosine)
+            farthest = kept[--old];
+        else
+            fresh--;
+        if (old + fresh < lists->k) kept[old + fresh] = farthest;
+    }
+}
+
+meros_status meros_cluster_nearest(const cluster_run *run, const cluster_seeker *seekers, int32_t count,
+                                   cluster_targets targets, const cluster_lists *lists, meros_error *err)
+{
+    const int32_t chunk = (int32_t)fmin(fmin(targets.count, MOST_CHUNK_ROWS), (double)run->options->memory / ROW_BYTES);
+    workspace space = {
+        .embeddings = calloc(count, sizeof(float[MEROS_DIM])),
+        .limits = calloc(count, sizeof(int32_t)),
+        .count = count,
+        .unit = calloc(chunk, sizeof(float[MEROS_DIM])),
+        .coarse = calloc(chunk, MEROS_DIM),
+        .rounding = calloc(chunk, sizeof(meros_rounding)),
+        .lengths = calloc(chunk, sizeof(int32_t)),
+        .part = {lists->k, calloc(count, lists->k * sizeof(meros_neighbour)), calloc(count, sizeof(int32_t))}};
+    void *const owned[] = {space.embeddings, space.limits,          space.unit,      space.coarse, space.rounding,
+                           space.lengths,    space.part.neighbours, space.part.found};
+    meros_status status = MEROS_OK;
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
+        if (!owned[i]) status = meros_out_of_memory(err);
+
+    if (!status) copy_seekers(&space, run, seekers, targets);
+    memset(lists->found, 0, count * sizeof *lists->found);
+    for (int32_t first = 0, size; !status && first < targets.count; first += size) {
+        size = targets.count - first < chunk ? targets.count - first : chunk;
+        if ((status = scan_chunk(&space, run, targets, first, size, err))) break;
+#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
+        for (int32_t s = 0; s < count; s++) merge(lists, &space.part, s, targets.ranks + first);
+    }
+    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) free(owned[i]);
+    return status;
+}
