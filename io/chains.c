@@ -75,6 +75,13 @@ bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain
     return true;
 }
 
+int32_t meros_chains_find(const meros_chains *chains, const char *id)
+{
+    for (int32_t c = 0; c < chains->count; c++)
+        if (strcmp(chains->label[c].id, id) == 0) return c;
+    return -1;
+}
+
 void meros_chains_free(meros_chains *chains)
 {
     for (int32_t c = 0; c < chains->count; c++) {

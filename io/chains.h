@@ -58,6 +58,8 @@ bool meros_chains_keep_backbone(meros_chains *chains);
 void meros_chains_copy_residues(meros_chains *to, int64_t at, const meros_chains *from, int64_t first, int64_t count);
 /* Adds a copy of one chain of `from`, with its backbone and atoms. False if memory ran out. */
 bool meros_chains_copy(meros_chains *to, const meros_chains *from, int32_t chain);
+/* The first chain with this id; -1 if there is none. */
+int32_t meros_chains_find(const meros_chains *chains, const char *id);
 /* Leaves the batch as new. */
 void meros_chains_free(meros_chains *chains);
 

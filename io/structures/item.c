@@ -1,87 +1,77 @@
-/* io/structures/item.c - what happens to one file or member. */
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+/* io/structures/item.c - what happens to one model. */
+#include "io/structures/item.h"
 
+#include "io/atoms.h"
+#include "io/structures/model.h"
 #include "io/structures/names.h"
-#include "io/structures/sources.h"
 
-/* Asking libarchive about a file costs more than parsing a small one. So a file up to this size is first taken for
- * a structure unless its name says otherwise. No archive passes as one: archives hold NUL bytes. */
-enum { SMALL_FILE = 1 << 20 };
-
-/* Without the components that mean nothing, so that a/./b and a//b are a/b. */
-static void append_path(meros_buffer *key, meros_span path)
+static meros_status parse(meros_input *input, meros_workspace *workspace, meros_chains *chains, meros_error *err)
 {
-    for (const char *at = path.at, *end = path.at + path.length; at < end;) {
-        const char *slash = memchr(at, '/', (size_t)(end - at));
-        const meros_span part = {at, (size_t)((slash ? slash : end) - at)};
-        if (part.length && !meros_span_is(part, ".")) {
-            if (key->size || *path.at == '/') meros_buffer_append(key, "/", 1);
-            meros_buffer_append(key, part.at, part.length);
-        }
-        at += part.length + (slash != NULL);
-    }
+    meros_span text;
+    if (meros_unpack(workspace, input, &text, err)) return err->status;
+    if (!meros_span_trim(text).length) return meros_fail(err, MEROS_E_FORMAT, "empty: has no content");
+    meros_model model = {.inputs = workspace->inputs, .wanted_chain = input->wanted_chain};
+    meros_status status =
+        meros_is_mmcif(text) ? meros_parse_mmcif(&model, text, err) : meros_parse_pdb(&model, text, err);
+    if (!status) status = meros_model_finish(&model, meros_last_component(meros_input_path(input)), chains, err);
+    meros_model_free(&model);
+    if (status || !input->wanted_chain || meros_chains_find(chains, input->wanted_chain) >= 0) return status;
+    return meros_fail(err, MEROS_E_FORMAT, "no_protein: has no protein chain '%s'; its first is '%s'",
+                      input->wanted_chain, chains->label[0].id);
 }
 
-meros_status meros_item_identify(meros_item *item, meros_map *seen, meros_error *err)
+static bool lacks_gene(const meros_chains *chains)
 {
-    meros_buffer *key = &item->key;
-    if (item->member) append_path(key, meros_span_of(item->file));
-    append_path(key, meros_path_stem(meros_span_of(item->member ? item->member : item->file)));
-    meros_buffer_print(key, "%c%s", '\0', item->wanted_chain ? item->wanted_chain : "");
-    if (key->failed) return meros_out_of_memory(err);
-    if (!seen) return MEROS_OK;
-    int64_t *copies = meros_map_slot(seen, key->data, key->size);
-    if (!copies) return meros_out_of_memory(err);
-    item->is_copy = (*copies)++ != 0;
-    return MEROS_OK;
+    for (int32_t c = 0; c < chains->count; c++)
+        if (*chains->label[c].protein.accession && !*chains->label[c].protein.gene) return true;
+    return false;
 }
 
-static void parse_open_file(meros_item *item, meros_workspace *workspace, int descriptor, const struct stat *about)
+/* AlphaFold gives the gene in its mmCIF files alone, within their first few per cent. */
+static void borrow_gene(meros_input *copy, meros_workspace *workspace, meros_chains *chains)
 {
-    const bool can_be_archive = S_ISREG(about->st_mode) && about->st_size;
-    const bool is_likely = about->st_size > SMALL_FILE || meros_has_archive_suffix(meros_span_of(item->file));
-    item->is_archive = can_be_archive && is_likely && meros_is_archive(item->file);
-    if (item->is_archive) return;
-    if (meros_load_file(workspace, descriptor, about->st_size, &item->error) ||
-        meros_unpack(workspace, meros_span_of(basename(item->file)), item->wanted_chain, &item->chains, &item->error))
-        item->is_archive = can_be_archive && !is_likely && meros_is_archive(item->file);
-}
-
-static void parse_file(meros_item *item, meros_workspace *workspace)
-{
-    struct stat about;
-    const int descriptor = open(item->file, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0 || fstat(descriptor, &about) != 0)
-        meros_fail(&item->error, MEROS_E_IO, "unreadable: %m");
-    else
-        parse_open_file(item, workspace, descriptor, &about);
-    if (descriptor >= 0) close(descriptor);
+    static const char *const categories[] = {"\n_ma_target_ref_db_details.", "\n_atom_site.", NULL};
+    meros_span text;
+    meros_error ignored;
+    if (meros_unpack_start(workspace, copy, categories, &text, &ignored)) return;
+    meros_model model = {.inputs = workspace->inputs};
+    meros_parse_mmcif(&model, text, &ignored);
+    for (int32_t c = 0; c < chains->count; c++) meros_header_lend_gene(&model.header, &chains->label[c].protein);
+    meros_model_free(&model);
 }
 
 void meros_item_parse(meros_item *item, meros_workspace *workspace)
 {
-    if (item->error.status) return;
-    if (!item->member) {
-        parse_file(item, workspace);
-        return;
+    for (meros_input *input = item->input; input < item->input + item->count; input++) {
+        meros_error why;
+        if (input->is_bad) continue;
+        if (item->chains.count) {
+            if (meros_has_mmcif_suffix(meros_input_path(input)) && lacks_gene(&item->chains))
+                borrow_gene(input, workspace, &item->chains);
+        } else if (parse(input, workspace, &item->chains, &why)) {
+            meros_chains_free(&item->chains);
+            meros_input_refuse(input, &why);
+        }
+        meros_buffer_free(&input->bytes);
     }
-    if (item->is_postponed) {
-        meros_buffer_free(&workspace->bytes);
-        workspace->bytes = item->postponed_bytes;
-        item->postponed_bytes = (meros_buffer){0};
-    }
-    meros_unpack(workspace, meros_span_of(basename(item->member)), item->wanted_chain, &item->chains, &item->error);
+}
+
+size_t meros_item_bytes(const meros_item *item)
+{
+    enum { RESIDUE_BYTES = 64 };
+    const meros_chains *chains = &item->chains;
+    size_t bytes = chains->residue_capacity * RESIDUE_BYTES + chains->chain_capacity * sizeof *chains->label;
+    for (int32_t c = 0; c < chains->count; c++)
+        if (chains->label[c].atoms) bytes += chains->label[c].atoms->count * sizeof(meros_kept_atom);
+    for (int i = 0; i < item->count; i++) bytes += item->input[i].bytes.capacity;
+    return bytes;
 }
 
 void meros_item_free(meros_item *item)
 {
-    free(item->file);
-    free(item->member);
+    for (int i = 0; i < item->count; i++) meros_input_free(&item->input[i]);
+    free(item->name.data);
     free(item->key.data);
-    free(item->postponed_bytes.data);
     meros_chains_free(&item->chains);
     *item = (meros_item){0};
 }

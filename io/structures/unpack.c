@@ -1,29 +1,36 @@
 /* io/structures/unpack.c - content decides compression and format. gzip, the common case, goes through
- * libdeflate in one call; the other compressions go through libarchive. */
+ * libdeflate in one call; the other compressions go through libarchive. Only zlib can stop early, so it
+ * inflates the start of a file. */
 #include "io/structures/unpack.h"
 
 #include <archive.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "io/structures/model.h"
+#include <zlib.h>
 
 enum {
     LARGEST_FILE = 1 << 30, /* bytes, compressed or not */
-    LARGE_FILE = 32 << 20,  /* more than this needs the turn */
     READ_STEP = 1 << 20,
-    MAX_LAYERS = 2 /* of compression: a web server may add one */
+    MAX_LAYERS = 2, /* of compression: a web server may add one */
+    START_STEP = 4096,
+    PAST_MARK = 2048,
+    LONGEST_START = 1 << 20
 };
 
-/* Room for `bytes` more, or NULL with err set. */
+static void take_turn_for(meros_workspace *workspace, size_t bytes)
+{
+    if (bytes <= workspace->large || workspace->has_turn) return;
+    pthread_mutex_lock(workspace->turn);
+    workspace->has_turn = true;
+}
+
+/* Room for `bytes` more, or NULL with err set. `workspace` is NULL for a buffer that is not a workspace's. */
 static char *make_room(meros_workspace *workspace, meros_buffer *buffer, size_t bytes, meros_error *err)
 {
-    if (buffer->size + bytes > LARGE_FILE && !workspace->has_turn) {
-        pthread_mutex_lock(workspace->turn);
-        workspace->has_turn = true;
-    }
+    if (workspace) take_turn_for(workspace, buffer->size + bytes);
     /* Doubling is for small files: one step to the limit copies least, and untouched pages cost nothing. */
     const bool is_huge = buffer->size + bytes > LARGEST_FILE / 4 && buffer->size + bytes > buffer->capacity;
     char *room = meros_buffer_reserve(buffer, is_huge ? LARGEST_FILE + 2 * READ_STEP - buffer->size : bytes);
@@ -36,14 +43,53 @@ static meros_status too_large(meros_error *err)
     return meros_fail(err, MEROS_E_FORMAT, "too_large: holds more than the limit of %d MiB", LARGEST_FILE >> 20);
 }
 
-meros_status meros_load_file(meros_workspace *workspace, int descriptor, int64_t size, meros_error *err)
+static void close_file(meros_workspace *workspace)
+{
+    if (workspace->open_path) close(workspace->descriptor);
+    free(workspace->open_path);
+    workspace->open_path = NULL;
+}
+
+static meros_status open_file(meros_workspace *workspace, const meros_input *input, meros_error *err)
+{
+    if (input->place == MEROS_IN_TAR && workspace->open_path && strcmp(workspace->open_path, input->file) == 0)
+        return MEROS_OK;
+    close_file(workspace);
+    workspace->descriptor = open(input->file, O_RDONLY | O_CLOEXEC);
+    if (workspace->descriptor < 0) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
+    if ((workspace->open_path = strdup(input->file))) return MEROS_OK;
+    close(workspace->descriptor);
+    return meros_out_of_memory(err);
+}
+
+/* Adds the input's next `bytes` to workspace->bytes, or all that it has left. Not for a pipe. */
+static meros_status load_part(meros_workspace *workspace, const meros_input *input, size_t bytes, meros_error *err)
+{
+    meros_buffer *to = &workspace->bytes;
+    const bool is_held = input->place == MEROS_IN_STREAM;
+    const size_t left = (is_held ? input->bytes.size : (size_t)input->size) - to->size;
+    const size_t end = to->size + (bytes < left ? bytes : left);
+    if (!make_room(workspace, to, end - to->size, err)) return err->status;
+    if (is_held && left) meros_buffer_append(to, (const char *)input->bytes.data + to->size, end - to->size);
+    while (to->size < end) {
+        const ssize_t got = pread(workspace->descriptor, (char *)to->data + to->size, end - to->size,
+                                  input->offset + (int64_t)to->size);
+        if (got == 0) return meros_fail(err, MEROS_E_FORMAT, "truncated: its archive ends before it does");
+        if (got < 0 && errno != EINTR) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
+        if (got > 0) to->size += got;
+    }
+    return MEROS_OK;
+}
+
+/* To its end, whatever its size was. */
+static meros_status load_file(meros_workspace *workspace, int64_t size, meros_error *err)
 {
     meros_buffer *bytes = &workspace->bytes;
-    for (bytes->size = 0; size <= LARGEST_FILE && bytes->size <= LARGEST_FILE;) {
+    for (bytes->size = 0; bytes->size <= LARGEST_FILE;) {
         const size_t step = (int64_t)bytes->size < size ? size - bytes->size : READ_STEP;
         char *room = make_room(workspace, bytes, step, err);
         if (!room) return err->status;
-        const ssize_t got = read(descriptor, room, step);
+        const ssize_t got = read(workspace->descriptor, room, step);
         if (got == 0) return MEROS_OK;
         if (got < 0 && errno != EINTR) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
         if (got > 0) bytes->size += got;
@@ -71,12 +117,14 @@ meros_status meros_archive_failure(struct archive *archive, meros_error *err)
 }
 
 static meros_status read_archive_data(meros_workspace *workspace, meros_buffer *to, struct archive *archive,
-                                      meros_error *err)
+                                      size_t expected, meros_error *err)
 {
     for (to->size = 0; to->size <= LARGEST_FILE;) {
-        char *room = make_room(workspace, to, READ_STEP, err);
+        /* A byte beyond what is expected shows the end, and the buffer need not grow for it. */
+        const size_t step = to->size <= expected ? expected + 1 - to->size : READ_STEP;
+        char *room = make_room(workspace, to, step, err);
         if (!room) return err->status;
-        const la_ssize_t got = archive_read_data(archive, room, READ_STEP);
+        const la_ssize_t got = archive_read_data(archive, room, step);
         if (got == 0) return MEROS_OK;
         if (got < 0) return meros_archive_failure(archive, err);
         to->size += got;
@@ -84,9 +132,9 @@ static meros_status read_archive_data(meros_workspace *workspace, meros_buffer *
     return too_large(err);
 }
 
-meros_status meros_load_member(meros_workspace *workspace, struct archive *archive, int64_t size, meros_error *err)
+meros_status meros_load_member(meros_buffer *to, struct archive *archive, int64_t size, meros_error *err)
 {
-    return size > LARGEST_FILE ? too_large(err) : read_archive_data(workspace, &workspace->bytes, archive, err);
+    return size > LARGEST_FILE ? too_large(err) : read_archive_data(NULL, to, archive, size, err);
 }
 
 static bool starts_with(const char *data, size_t size, const char *magic)
@@ -121,7 +169,8 @@ static meros_status inflate_gzip(meros_workspace *workspace, meros_error *err)
     size_t left = workspace->bytes.size;
     uint32_t stated = 0;
     if (left >= sizeof stated) memcpy(&stated, in + left - sizeof stated, sizeof stated);
-    for (size_t limit = stated < LARGE_FILE ? stated : LARGE_FILE; is_gzip(in, left);) {
+    const size_t large = workspace->large;
+    for (size_t limit = stated < large ? stated : large; is_gzip(in, left);) {
         char *room = make_room(workspace, out, limit - out->size, err);
         if (!room) return err->status;
         size_t used = 0, made = 0;
@@ -136,7 +185,7 @@ static meros_status inflate_gzip(meros_workspace *workspace, meros_error *err)
         } else if (limit == LARGEST_FILE) {
             return too_large(err);
         } else {
-            limit = limit < LARGE_FILE ? LARGE_FILE : LARGEST_FILE;
+            limit = limit < large ? large : LARGEST_FILE;
         }
     }
     return MEROS_OK;
@@ -154,7 +203,7 @@ static meros_status expand_other(meros_workspace *workspace, meros_error *err)
     workspace->spare.size = 0;
     meros_status status = MEROS_OK;
     if (result == ARCHIVE_OK)
-        status = read_archive_data(workspace, &workspace->spare, archive, err);
+        status = read_archive_data(workspace, &workspace->spare, archive, 0, err);
     else if (result != ARCHIVE_EOF)
         status = meros_archive_failure(archive, err);
     archive_read_free(archive);
@@ -175,23 +224,88 @@ static meros_status decompress(meros_workspace *workspace, meros_error *err)
     return MEROS_OK;
 }
 
-meros_status meros_unpack(meros_workspace *workspace, meros_span name, const char *wanted_chain, meros_chains *chains,
-                          meros_error *err)
+static meros_status clean(meros_buffer *bytes, meros_span *text, meros_error *err)
 {
-    if (decompress(workspace, err)) return err->status;
-    meros_span text;
     meros_error not_text;
-    if (meros_text_clean(&text, &workspace->bytes, &not_text))
-        return meros_fail(err, MEROS_E_FORMAT, "not_structure: %s", not_text.message);
-    if (!meros_span_trim(text).length) return meros_fail(err, MEROS_E_FORMAT, "empty: has no content");
+    if (!meros_text_clean(text, bytes, &not_text)) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "not_structure: %s", not_text.message);
+}
 
-    meros_model model = {.inputs = workspace->inputs, .wanted_chain = wanted_chain};
-    meros_status status =
-        meros_is_mmcif(text) ? meros_parse_mmcif(&model, text, err) : meros_parse_pdb(&model, text, err);
-    if (!status) status = meros_model_finish(&model, name, chains, err);
-    if (status) meros_chains_free(chains);
-    meros_model_free(&model);
-    return status;
+static meros_status prepare(meros_workspace *workspace, const meros_input *input, meros_error *err)
+{
+    workspace->bytes.size = workspace->spare.size = 0;
+    if (input->size > LARGEST_FILE) return too_large(err);
+    return input->place == MEROS_IN_STREAM ? MEROS_OK : open_file(workspace, input, err);
+}
+
+meros_status meros_unpack(meros_workspace *workspace, meros_input *input, meros_span *text, meros_error *err)
+{
+    if (prepare(workspace, input, err)) return err->status;
+    if (input->place == MEROS_IN_STREAM) {
+        take_turn_for(workspace, input->bytes.size);
+        free(workspace->bytes.data);
+        workspace->bytes = input->bytes;
+        input->bytes = (meros_buffer){0};
+    } else if (input->place == MEROS_IN_TAR ? load_part(workspace, input, SIZE_MAX, err)
+                                            : load_file(workspace, input->size, err)) {
+        return err->status;
+    }
+    return decompress(workspace, err) ? err->status : clean(&workspace->bytes, text, err);
+}
+
+/* How much of a text that is still growing is wanted. `searched` starts at 0, and is for the next call. */
+static size_t wanted_of(const meros_buffer *text, const char *const *marks, size_t *searched)
+{
+    const char *start = text->data;
+    for (; *marks; marks++) {
+        const size_t from = *searched > strlen(*marks) ? *searched - strlen(*marks) : 0;
+        const char *mark = memmem(start + from, text->size - from, *marks, strlen(*marks));
+        if (mark) return (size_t)(mark - start) + PAST_MARK;
+    }
+    *searched = text->size;
+    return LONGEST_START;
+}
+
+/* Adds to workspace->spare, unless the stream has ended or is damaged. */
+static meros_status inflate_more(meros_workspace *workspace, const meros_input *input, z_stream *stream,
+                                 meros_error *err)
+{
+    meros_buffer *in = &workspace->bytes, *out = &workspace->spare;
+    if (!(stream->next_out = (Bytef *)make_room(workspace, out, START_STEP, err))) return err->status;
+    stream->avail_out = START_STEP;
+    for (int result = Z_OK; result == Z_OK && stream->avail_out && in->size < LONGEST_START;) {
+        if (stream->total_in == in->size && load_part(workspace, input, START_STEP, err)) return err->status;
+        stream->next_in = (Bytef *)in->data + stream->total_in;
+        stream->avail_in = in->size - stream->total_in;
+        result = inflate(stream, Z_NO_FLUSH);
+    }
+    out->size += START_STEP - stream->avail_out;
+    return MEROS_OK;
+}
+
+meros_status meros_unpack_start(meros_workspace *workspace, meros_input *input, const char *const *marks,
+                                meros_span *text, meros_error *err)
+{
+    enum { GZIP_WRAPPER = 16 };
+    *text = meros_span_of("");
+    if (input->place == MEROS_IN_FILE && !input->size) return MEROS_OK; /* opening a pipe may never end */
+    if (prepare(workspace, input, err) || load_part(workspace, input, START_STEP, err)) return err->status;
+    const bool gzip = is_gzip(workspace->bytes.data, workspace->bytes.size);
+    if (!gzip && is_compressed(&workspace->bytes)) return meros_unpack(workspace, input, text, err);
+    z_stream stream = {0};
+    if (gzip && inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK) return meros_out_of_memory(err);
+    meros_buffer *start = gzip ? &workspace->spare : &workspace->bytes;
+    meros_status status = MEROS_OK;
+    for (size_t before = SIZE_MAX, searched = 0, wanted = LONGEST_START;
+         !status && start->size != before && start->size < wanted;) {
+        before = start->size;
+        status = gzip ? inflate_more(workspace, input, &stream, err) : load_part(workspace, input, START_STEP, err);
+        if (!status && wanted == LONGEST_START) wanted = wanted_of(start, marks, &searched);
+    }
+    if (gzip) inflateEnd(&stream);
+    if (status || clean(start, text, err)) return err->status;
+    while (text->length && text->at[text->length - 1] != '\n') text->length--;
+    return MEROS_OK;
 }
 
 void meros_workspace_rest(meros_workspace *workspace)
@@ -213,6 +327,7 @@ void meros_workspace_rest(meros_workspace *workspace)
 void meros_workspace_free(meros_workspace *workspace)
 {
     meros_workspace_rest(workspace);
+    close_file(workspace);
     free(workspace->bytes.data);
     free(workspace->spare.data);
     libdeflate_free_decompressor(workspace->inflater);

@@ -1,38 +1,42 @@
-/* io/structures/unpack.h - from the bytes of one file or archive member, perhaps compressed, to its chains.
+/* io/structures/unpack.h - from one file or archive member, perhaps compressed, to its text.
  *
  * A refusal's message starts with its cause (docs/inputs.md), and leaves naming the file to the caller. */
 #ifndef MEROS_UNPACK_H
 #define MEROS_UNPACK_H
 #include <pthread.h>
 
-#include "io/buffer.h"
 #include "io/reader.h"
-#include "io/text.h"
+#include "io/structures/input.h"
 
 struct archive;
 
-/* One thread's buffers, reused from file to file. Starts zeroed but for `turn`. Workspaces that share a turn
- * hold very large files one at a time, so that threads do not multiply the memory that those need. */
+/* One thread's buffers, reused from file to file. Starts zeroed but for the first three fields. Workspaces that share
+ * a turn hold large files one at a time, so that threads do not multiply the memory that those need. */
 typedef struct {
     const meros_inputs *inputs;
     pthread_mutex_t *turn;
+    size_t large; /* bytes; more than this needs the turn */
     bool has_turn;
     meros_buffer bytes, spare;
     struct libdeflate_decompressor *inflater;
+    char *open_path; /* of `descriptor`, which serves all members of a tar */
+    int descriptor;
 } meros_workspace;
 
-/* These two fill workspace->bytes. `size` is what the file or the archive's current member says of itself. */
-meros_status meros_load_file(meros_workspace *workspace, int descriptor, int64_t size, meros_error *err);
-meros_status meros_load_member(meros_workspace *workspace, struct archive *archive, int64_t size, meros_error *err);
-/* Uses up workspace->bytes. `chains` must be empty, and stays so on failure. */
-meros_status meros_unpack(meros_workspace *workspace, meros_span name, const char *wanted_chain, meros_chains *chains,
-                          meros_error *err);
-/* To be called after each file. */
+/* The text lies in the workspace until its next use. Bytes that the input holds are used up. */
+meros_status meros_unpack(meros_workspace *workspace, meros_input *input, meros_span *text, meros_error *err);
+/* The same, but only as far as a few lines past the first of some marks, whose list ends with NULL. Of a plain or
+ * gzipped file no more is read. */
+meros_status meros_unpack_start(meros_workspace *workspace, meros_input *input, const char *const *marks,
+                                meros_span *text, meros_error *err);
+/* To be called after each model. */
 void meros_workspace_rest(meros_workspace *workspace);
 void meros_workspace_free(meros_workspace *workspace);
 
 /* A libarchive reader for the compressions that we read, with no format yet. NULL if memory ran out. */
 struct archive *meros_archive_new(void);
+/* Loads its current member, which says that it has `size` bytes. */
+meros_status meros_load_member(meros_buffer *to, struct archive *archive, int64_t size, meros_error *err);
 /* Words the failure of a libarchive reader. */
 meros_status meros_archive_failure(struct archive *archive, meros_error *err);
 

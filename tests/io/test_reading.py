@@ -231,12 +231,12 @@ class Reading(InFolder):
         two = PDB + pdb(CA, chain="B")
         files = {"a/bpd.PDB.gz": PDB, "a/m.cif": two, "a/m_A.ent": PDB, "b/m.pdb": two, "b/t\tab\n": PDB}
         paths = [write(name, content) for name, content in files.items()] + [write("m", PDB)]
-        self.assertEqual(names(*paths), ["bpd", "m_A", "m_B", "a_m_A", "b_m_A", "b_m_B", "t_ab_", "m_2"])
+        self.assertEqual(names(*paths), ["bpd", "m_A-2", "m_B", "m_A", "b_m_A", "b_m_B", "t_ab_", "m_2"])
         self.assertEqual(names("a/m.cif", "a/m.cif", "--pdb_chain", "B,A"), ["m_B", "m_A"])
         self.assertEqual(names("a", "--pdb_chain", "B", status=3), ["m_B"])
 
     def test_copies_count_once(self):
-        files = {"x.cif.gz": cif(CA), "x.pdb": "not parsed", "y.cif": "damaged", "y.pdb": PDB, "y.pdb.gz": PDB}
+        files = {"x.cif.gz": "not parsed", "x.pdb": PDB, "y.cif": cif(CA), "y.cif.gz": cif(CA), "y.pdb": "damaged"}
         for name, content in files.items():
             write(f"in/{name}", content)
         for path in ("in", write("in.tar", tar(files))):
