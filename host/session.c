@@ -50,6 +50,7 @@ static void split_chain_ids(meros_session *session)
     meros_buffer_print(&session->chain_text, "%s", session->settings->chain_ids);
     for (char *rest = session->chain_text.failed ? NULL : session->chain_text.data; rest;) {
         const char *id = strsep(&rest, ",");
+        if (rest && !rest[strspn(rest, ", ")]) rest = NULL; /* Merizo-search lets the list end in a comma */
         id += strspn(id, " ");
         meros_buffer_append(&session->chain_ids, &id, sizeof id);
     }
@@ -84,14 +85,19 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err)
                       (long long)inputs->chain_count, (long long)inputs->count);
 }
 
+/* A command that uses both networks may be given a folder with only one. */
 meros_status meros_session_segmenter(meros_session *session, meros_error *err)
 {
-    return meros_weights_find(&session->segmenter, MEROS_SEGMENTER, session->settings->weights, err);
+    const char *choice = session->settings->weights;
+    if (!session->settings->database) return meros_weights_find(&session->segmenter, MEROS_SEGMENTER, choice, err);
+    return meros_weights_find_or(&session->segmenter, MEROS_SEGMENTER, choice, "bundled", err);
 }
 
 meros_status meros_session_embedder(meros_session *session, meros_error *err)
 {
-    return meros_weights_find(&session->embedder, MEROS_EMBEDDER, session->settings->weights, err);
+    const char *choice = session->settings->weights;
+    if (!session->settings->segment) return meros_weights_find(&session->embedder, MEROS_EMBEDDER, choice, err);
+    return meros_weights_find_or(&session->embedder, MEROS_EMBEDDER, choice, "bundled", err);
 }
 
 meros_status meros_session_database(meros_session *session, meros_error *err)

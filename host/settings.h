@@ -22,6 +22,7 @@ typedef struct {
 } meros_save_settings;
 
 /* Strings are borrowed, and NULL where not given. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one, so fields go by topic */
 typedef struct {
     const char *devices, *weights;
     int32_t threads;                    /* under 1 for all that the job may use */

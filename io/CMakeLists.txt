@@ -2,7 +2,7 @@ pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET jansson libarchive libde
 
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c */*.cpp)
 add_library(meros_io STATIC ${sources})
-target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries Threads::Threads)
+target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries OpenMP::OpenMP_C Threads::Threads)
 
 # gemmi 0.5 is headers alone, and later releases have a library too. Its CMake package is of no use: on Debian it
 # fails unless the gemmi program is installed.

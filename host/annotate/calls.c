@@ -1,0 +1,95 @@
+/* host/annotate/calls.c - a logistic model for each level, which models/calls/fit.py fits on the same features. */
+#include "host/annotate/calls.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "models/calls/coefficients.h"
+
+static const float LEAST_PROBABILITY = 1e-3F; /* also stands for a candidate that is not there */
+static const float AMPLE_PACKING = 5, AMPLE_LENGTH = 400;
+
+size_t meros_label_length(const char *label, meros_level level)
+{
+    const size_t whole = strlen(label);
+    if (strspn(label, "0123456789.") < whole) return level == MEROS_SUPERFAMILY ? whole : 0;
+    size_t length = strcspn(label, ".");
+    for (meros_level above = MEROS_CLASS; above < level; above++) {
+        if (!label[length]) return 0;
+        length += 1 + strcspn(label + length + 1, ".");
+    }
+    return length;
+}
+
+void meros_vote_label(meros_vote *vote, const char *label)
+{
+    for (meros_level level = 0; level < MEROS_LEVELS; level++) {
+        const size_t length = meros_label_length(label, level);
+        vote->node[level] = length ? (uint32_t)XXH3_64bits(label, length) | 1 : 0;
+    }
+}
+
+bool meros_vote_has_label(const meros_vote *vote)
+{
+    return vote->node[MEROS_CLASS] || vote->node[MEROS_SUPERFAMILY];
+}
+
+static float log_odds(float probability)
+{
+    const float bounded = fminf(fmaxf(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+    return logf(bounded / (1 - bounded));
+}
+
+static float probability_at(meros_level level, const meros_vote *best, const meros_vote *votes, int32_t count,
+                            int32_t length, float packing)
+{
+    float ally = 0, rival = 0, allies = 0, rivals = 0;
+    for (const meros_vote *vote = votes; vote < votes + count; vote++) {
+        const float weight = level == MEROS_SUPERFAMILY ? vote->superfamily : vote->fold;
+        if (vote->row == best->row || !vote->node[level]) continue;
+        if (vote->node[level] == best->node[level])
+            ally = fmaxf(ally, weight), allies += weight;
+        else
+            rival = fmaxf(rival, weight), rivals += weight;
+    }
+    const float features[MEROS_CALL_FEATURES] = {1,
+                                                 log_odds(best->superfamily),
+                                                 log_odds(best->fold),
+                                                 best->q_tm,
+                                                 best->t_tm,
+                                                 logf(fminf(length, AMPLE_LENGTH)),
+                                                 fminf(packing, AMPLE_PACKING),
+                                                 log_odds(ally),
+                                                 log_odds(rival),
+                                                 allies / (1 + allies + rivals),
+                                                 rivals / (1 + allies + rivals)};
+    float sum = 0;
+    for (int f = 0; f < MEROS_CALL_FEATURES; f++) sum += meros_call_coefficients[level][f] * features[f];
+    return 1 / (1 + expf(-sum));
+}
+
+/* Where the label says nothing, the other candidates cannot either, and the pair's own probabilities stand. */
+meros_call meros_call_of(const meros_vote *best, const meros_vote *votes, int32_t count, int32_t length, float packing)
+{
+    meros_call call;
+    float deeper = 0;
+    for (int level = MEROS_SUPERFAMILY; level >= 0; level--) {
+        const float own = best->node[level]            ? probability_at(level, best, votes, count, length, packing)
+                          : level == MEROS_SUPERFAMILY ? best->superfamily
+                                                       : best->fold;
+        call.level[level] = deeper = fmaxf(deeper, own);
+    }
+    return call;
+}
+
+meros_level meros_call_level(const meros_call *call, const meros_vote *vote)
+{
+    meros_level chosen = MEROS_SUPERFAMILY;
+    for (int level = MEROS_SUPERFAMILY; level >= 0; level--) {
+        if (!vote->node[level]) continue;
+        chosen = level;
+        if (call->level[level] >= MEROS_SURE) break;
+    }
+    return chosen;
+}

@@ -1,0 +1,30 @@
+/* host/annotate/verdict.c - the statuses of docs/annotate.md. A piece without pLDDT passes every test of it. */
+#include "host/annotate/verdict.h"
+
+static const float LEAST_PACKING = 1.0F;              /* 99 in 100 of CATH's domains have more */
+static const float LEAST_PLDDT = 50, GOOD_PLDDT = 70; /* AlphaFold's own bands */
+static const float FULL_COVERAGE = 0.6F;
+/* A sequence that is this like its target's is evidence where a shape is none. */
+static const float HOMOLOGOUS_IDENTITY = 0.4F;
+enum { HOMOLOGOUS_LENGTH = 25 };
+
+const char *const meros_verdict_names[MEROS_VERDICTS] = {"match",        "partial",   "no match",
+                                                         "not globular", "low pLDDT", "no domain"};
+
+bool meros_piece_is_sound(const meros_piece *piece)
+{
+    return piece->packing >= LEAST_PACKING && !(piece->plddt < LEAST_PLDDT);
+}
+
+meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
+{
+    const meros_match *match = meros_piece_match(piece);
+    const bool is_homologous =
+        match->ali_len >= HOMOLOGOUS_LENGTH && match->identical >= HOMOLOGOUS_IDENTITY * match->ali_len;
+    if (piece->plddt < LEAST_PLDDT) return MEROS_LOW_PLDDT;
+    const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY;
+    if (piece->packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;
+    if (!is_hit) return piece->plddt < GOOD_PLDDT ? MEROS_LOW_PLDDT : MEROS_NO_MATCH;
+    const int32_t longer = length > match->length ? length : match->length;
+    return match->ali_len >= FULL_COVERAGE * longer ? MEROS_MATCH : MEROS_PARTIAL;
+}
