@@ -7,7 +7,7 @@
 #include "io/file.h"
 #include "io/structures/names.h"
 
-enum { MAX_CELLS = 64, MAX_TITLE_ROWS = 10, SEGMENT_RESULT_COLUMN = 7 };
+enum { MAX_CELLS = 64, MAX_TITLE_ROWS = 10, SEGMENT_RESULT_COLUMN = 7, CATH_LEVELS = 4 };
 
 static const char NAME_HEADINGS[] = "name names filename file chain domain id structure query";
 
@@ -19,6 +19,7 @@ static const struct {
     [MEROS_LABELS] = {"\t;|, ", NAME_HEADINGS, "label labels cath cath_code code superfamily", "a name and a label"},
     [MEROS_CHOPPINGS] = {"\t;| ,", NAME_HEADINGS, "chopping choppings result", "a name and a chopping"},
     [MEROS_PAIRS] = {"\t;|, ", "query name1 chain1", "target name2 chain2", "two names"},
+    [MEROS_NAMES] = {"\t;,", "target targets name names domain chain id filename file", "", "a name"},
 };
 
 typedef struct {
@@ -29,8 +30,14 @@ typedef struct {
 typedef struct {
     meros_table_kind kind;
     char separator;
-    int key, value; /* columns */
+    int key, value;      /* columns */
+    bool is_domain_list; /* CATH's own, which has a column for each level of the code */
 } layout;
+
+static bool has_values(meros_table_kind kind)
+{
+    return *kinds[kind].value_headings;
+}
 
 /* What a spreadsheet would take for a formula, or for a quoted cell that may hide one. */
 static bool needs_guard(char first)
@@ -129,9 +136,10 @@ static long find_header(meros_span text, layout *form)
     meros_span line;
     for (long number = 1; number <= MAX_TITLE_ROWS && meros_next_line(&text, &line); number++) {
         const cells row = split(line, form->separator);
+        if (form->separator == ' ' && meros_span_is(cell_of(&row, 0), "#")) continue; /* a sentence */
         const int key = find_heading(&row, kinds[form->kind].key_headings);
         const int value = find_heading(&row, kinds[form->kind].value_headings);
-        if (key < 0 || (value < 0 && form->kind != MEROS_PATHS)) continue;
+        if (key < 0 || (value < 0 && has_values(form->kind))) continue;
         form->key = key;
         if (value >= 0) form->value = value;
         return number;
@@ -158,6 +166,28 @@ static long find_first_chopping(meros_span text, layout *form)
     return header;
 }
 
+static bool has_levels(const cells *row)
+{
+    for (int column = 1; column <= CATH_LEVELS; column++) {
+        const meros_span cell = cell_of(row, column);
+        for (size_t i = 0; i < cell.length; i++)
+            if (cell.at[i] < '0' || cell.at[i] > '9') return false;
+        if (!cell.length) return false;
+    }
+    return true;
+}
+
+/* Whether the first rows are as in cath-domain-list.txt: "1oaiA00  1  10  8  10", and more. One may be a header. */
+static bool is_domain_list(meros_span text, char separator)
+{
+    meros_span line;
+    for (int rows = 0; rows < MAX_TITLE_ROWS && meros_next_line(&text, &line); rows += !is_comment(line)) {
+        const cells row = split(line, separator);
+        if (!is_comment(line) && has_levels(&row)) return true;
+    }
+    return false;
+}
+
 /* Appends a cell's text to the storage, which has room for it. */
 static const char *keep(meros_table *table, meros_span text, bool was_quoted)
 {
@@ -178,6 +208,18 @@ static const char *keep_cell(meros_table *table, const cells *row, int column, b
     const meros_span text = cell_of(row, column);
     const bool was_quoted = text.length && text.at != row->cell[column].at;
     return keep(table, is_name && meros_has_structure_suffix(text) ? meros_path_stem(text) : text, was_quoted);
+}
+
+/* Empty in a header. */
+static const char *keep_levels(meros_table *table, const cells *row)
+{
+    const char *code = (char *)table->storage.data + table->storage.size;
+    if (!has_levels(row)) return "";
+    for (int column = 1; column <= CATH_LEVELS; column++) {
+        if (column > 1) ((char *)table->storage.data)[table->storage.size - 1] = '.';
+        keep(table, cell_of(row, column), false);
+    }
+    return code;
 }
 
 /* Where commas also separate the cells, a chopping without quotes goes on through every cell that holds a range. */
@@ -210,7 +252,9 @@ static meros_status add_row(meros_table *table, const cells *row, const layout *
     *added = (meros_table_row){keep_cell(table, row, form->key, form->kind != MEROS_PATHS), "", line};
     if (form->kind == MEROS_CHOPPINGS)
         added->value = keep(table, chopping_of(row, form), false);
-    else if (form->kind != MEROS_PATHS)
+    else if (form->is_domain_list)
+        added->value = keep_levels(table, row);
+    else if (has_values(form->kind))
         added->value = keep_cell(table, row, form->value, form->kind == MEROS_PAIRS);
 
     if (!*added->key || (form->kind == MEROS_PAIRS && !*added->value))
@@ -219,7 +263,7 @@ static meros_status add_row(meros_table *table, const cells *row, const layout *
     if (form->kind == MEROS_CHOPPINGS && !meros_chopping_is_well_formed(meros_span_of(added->value)))
         return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld: '%s' is not a chopping such as 1-80_150-200,81-149",
                           table->path, line, added->value);
-    if (form->kind == MEROS_LABELS || form->kind == MEROS_CHOPPINGS) return index_row(table, added, err);
+    if (form->kind != MEROS_PATHS && form->kind != MEROS_PAIRS) return index_row(table, added, err);
     table->count++;
     return MEROS_OK;
 }
@@ -233,10 +277,11 @@ static meros_status parse(meros_table *table, meros_span text, meros_table_kind 
     if (!table->rows || !meros_buffer_reserve(&table->storage, 2 * (text.length + lines)))
         return meros_out_of_memory(err);
 
-    layout form = {kind, find_separator(text, kinds[kind].separators), 0, 1};
+    layout form = {kind, find_separator(text, kinds[kind].separators), 0, 1, false};
     long header_lines = find_header(text, &form);
     if (!header_lines && kind == MEROS_CHOPPINGS) header_lines = find_first_chopping(text, &form);
-    bool has_value = kind == MEROS_PATHS;
+    form.is_domain_list = !header_lines && kind == MEROS_LABELS && is_domain_list(text, form.separator);
+    bool has_value = !has_values(kind);
     meros_span line;
     for (long number = 1; meros_next_line(&text, &line); number++) {
         const cells row = split(line, form.separator);

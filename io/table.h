@@ -13,7 +13,8 @@ typedef enum {
     MEROS_PATHS,     /* path */
     MEROS_LABELS,    /* name, label */
     MEROS_CHOPPINGS, /* name, chopping */
-    MEROS_PAIRS      /* query, target */
+    MEROS_PAIRS,     /* query, target */
+    MEROS_NAMES      /* name */
 } meros_table_kind;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     const char *path;
     int64_t count;
     meros_table_row *rows;
-    meros_map row_of; /* labels and choppings only */
+    meros_map row_of; /* labels, choppings and names only */
     meros_buffer storage;
 } meros_table;
 

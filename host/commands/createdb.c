@@ -1,22 +1,31 @@
 /* host/commands/createdb.c - a database of whole chains, or of their domains, with labels if there are any. */
-#include <ctype.h>
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "host/commands/commands.h"
+#include "host/database_weights.h"
+#include "host/identity.h"
 #include "host/pipeline.h"
 #include "host/scan.h"
-#include "io/database.h"
+#include "io/cath_names.h"
+#include "io/database/metadata.h"
+#include "io/json.h"
 
-/* No cut-off. Relatives often have a low cosine under our embedders, and --candidates already bounds the work. */
-static const double DEFAULT_MIN_COSINE = -1;
+enum { DOMAINS, UNLABELLED, UNLISTED_CHAINS, COUNTS };
 
 typedef struct {
     meros_session *session;
     meros_table labels, choppings;
+    meros_cath_names cath_names;
+    meros_database *earlier; /* that is added to */
     meros_database_writer *writer;
-    int64_t unlisted_chains, domains, unlabelled; /* counted while writing */
+    meros_journal journal;
+    int64_t counts[COUNTS]; /* counted while writing */
 } createdb_job;
+
+static meros_status start(void *job, meros_error *err)
+{
+    return meros_database_start(((createdb_job *)job)->writer, err);
+}
 
 static meros_status compute(void *context, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
@@ -32,17 +41,16 @@ static meros_status compute(void *context, meros_work *work, meros_pipeline *pip
 /* Item `number` of a comma-separated list that has exactly `count`; else empty. */
 static meros_span list_item(const char *list, int32_t number, int32_t count)
 {
-    meros_span item = meros_span_of("");
+    meros_span found = meros_span_of("");
     int32_t seen = 0;
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
-        if (++seen == number) item = meros_span_trim((meros_span){at, strcspn(at, ",")});
-    return seen == count ? item : meros_span_of("");
+    for (meros_span rest = meros_span_of(list), item; meros_next_item(&rest, &item);)
+        if (++seen == number) found = item;
+    return seen == count ? found : meros_span_of("");
 }
 
 /* The domain's own label. Failing that, its chain's may list one for each domain, unless the segmenter found
  * several, whose order the table cannot know. */
-static meros_status find_metadata(const createdb_job *job, const meros_work *work, int32_t d, char **metadata,
-                                  meros_error *err)
+static meros_status find_label(createdb_job *job, const meros_work *work, int32_t d, json_t **code, meros_error *err)
 {
     const meros_origin *origin = meros_work_origin(work, d);
     const int64_t own = meros_table_find(&job->labels, work->domains.label[d].name);
@@ -51,24 +59,23 @@ static meros_status find_metadata(const createdb_job *job, const meros_work *wor
     const meros_table_row *row = &job->labels.rows[listed];
     const meros_span label =
         own >= 0 ? meros_span_of(row->value) : list_item(row->value, origin->number, origin->chain_domains);
-    if (!label.length) return MEROS_OK;
+    if (!meros_is_label(label)) return MEROS_OK;
     json_error_t problem;
-    json_t *object = json_pack_ex(&problem, 0, "{s:s%}", "cath", label.at, label.length);
-    if (!object) return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld: %s", job->labels.path, row->line, problem.text);
-    *metadata = json_dumps(object, 0);
-    json_decref(object);
-    return *metadata ? MEROS_OK : meros_out_of_memory(err);
+    if ((*code = json_pack_ex(&problem, 0, "s%", label.at, label.length))) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld: %s", job->labels.path, row->line, problem.text);
 }
 
-/* Domains that come as files are named after their chain: 1cukA01 after 1cukA, AF-P1-F1_TED02 after AF-P1-F1. */
-static size_t chain_name_length(const char *name)
+/* Takes over `code`, which may be NULL. Every value is a string, as in TED. NULL if memory ran out. */
+static char *make_metadata(json_t *code, const meros_protein *protein)
 {
-    size_t length = strlen(name);
-    if (length <= 2 || !isdigit((unsigned char)name[length - 1]) || !isdigit((unsigned char)name[length - 2]))
-        return length;
-    length -= 2;
-    if (length > 4 && strncmp(name + length - 4, "_TED", 4) == 0) return length - 4;
-    return length > 1 && name[length - 1] == '_' ? length - 1 : length;
+    json_t *object = json_pack("{s:o*}", MEROS_CODE_FIELD, code);
+    const bool failed =
+        (protein->taxon && json_object_set_new(object, MEROS_TAXON_FIELD, json_sprintf("%d", protein->taxon))) ||
+        (*protein->accession && json_object_set_new(object, "accession", meros_json_text(protein->accession))) ||
+        (*protein->gene && json_object_set_new(object, "gene", meros_json_text(protein->gene)));
+    char *text = failed || !object ? NULL : json_object_size(object) ? json_dumps(object, 0) : strdup("");
+    json_decref(object);
+    return text;
 }
 
 static void add_row(createdb_job *job, const meros_work *work, int32_t d, const char *chain, const char *metadata)
@@ -81,17 +88,16 @@ static void add_row(createdb_job *job, const meros_work *work, int32_t d, const 
     int8_t coarse[MEROS_DIM];
     meros_rounding rounding;
     meros_make_row(unit, coarse, &rounding, work->embeddings + (int64_t)d * MEROS_DIM);
-    const meros_database_rows row = {1, unit, coarse, (const float[]){rounding.step, rounding.error}, &trace.length};
+    const meros_database_rows row = {
+        .count = 1, .unit = unit, .coarse = coarse, .rounding = (const float[]){rounding.step, rounding.error}};
     const meros_database_about about = {.name = domains->label[d].name,
                                         .chain = chain,
                                         .chopping = meros_work_text(work, origin->chopping),
                                         .positions = meros_work_text(work, origin->positions),
                                         .chain_length =
                                             origin->number ? meros_chain_length(&work->chains, origin->chain) : 0,
-                                        .metadata = meros_span_of(metadata ? metadata : "")};
-    meros_database_add(job->writer, &row, &trace, &about);
-    job->domains++;
-    job->unlabelled += !metadata;
+                                        .metadata = meros_span_of(metadata)};
+    meros_database_add(job->writer, &row, &trace, &about, work->chains.label[origin->chain].entry);
 }
 
 static meros_status write_rows(void *context, const meros_work *work, meros_error *err)
@@ -99,63 +105,128 @@ static meros_status write_rows(void *context, const meros_work *work, meros_erro
     createdb_job *job = context;
     const bool inputs_are_chains = job->session->settings->segment || job->session->settings->choppings;
     for (int32_t d = 0; d < work->domains.count; d++) {
-        const char *input = work->chains.label[meros_work_origin(work, d)->chain].name;
-        char *chain = strndup(input, inputs_are_chains ? strlen(input) : chain_name_length(input)), *metadata = NULL;
-        const meros_status status = chain ? find_metadata(job, work, d, &metadata, err) : meros_out_of_memory(err);
-        if (!status) add_row(job, work, d, chain, metadata);
+        json_t *code = NULL;
+        if (find_label(job, work, d, &code, err)) return err->status;
+        job->counts[DOMAINS]++;
+        job->counts[UNLABELLED] += !code;
+        const meros_chain_label *input = &work->chains.label[meros_work_origin(work, d)->chain];
+        const meros_span name = meros_span_of(input->name);
+        char *chain = strndup(name.at, inputs_are_chains ? name.length : meros_chain_name_length(name));
+        char *metadata = make_metadata(code, &input->protein);
+        const bool is_whole = chain && metadata;
+        if (is_whole) add_row(job, work, d, chain, metadata);
         free(chain);
         free(metadata);
-        if (status) return status;
+        if (!is_whole) return meros_out_of_memory(err);
     }
-    job->unlisted_chains += work->unlisted;
+    job->counts[UNLISTED_CHAINS] += work->unlisted;
     return meros_database_check(job->writer, err);
 }
 
-/* A table that matches nothing is a mistake, and would give a database that only looks right. */
-static meros_status check_tables(const createdb_job *job, meros_error *err)
+/* A table that matches nothing is a mistake, and would give a database that only looks right. A shard cannot tell. */
+static meros_status check_counts(const createdb_job *job, meros_error *err)
 {
     meros_session *session = job->session;
+    const int64_t *counts = job->counts;
+    const bool is_shard = session->settings->shard.count;
     const meros_table *unmatched = NULL;
-    if (job->labels.count && job->domains && job->unlabelled == job->domains) unmatched = &job->labels;
-    if (job->choppings.count && job->unlisted_chains == session->chains_read) unmatched = &job->choppings;
-    if (unmatched)
+    if (job->labels.count && counts[DOMAINS] && counts[UNLABELLED] == counts[DOMAINS]) unmatched = &job->labels;
+    if (job->choppings.count && counts[UNLISTED_CHAINS] == session->chains_read) unmatched = &job->choppings;
+    if (unmatched && !is_shard)
         return meros_fail(err, MEROS_E_FORMAT, "%s: no row applies to any input; its first name is '%s', on line %ld",
                           unmatched->path, unmatched->rows[0].key, unmatched->rows[0].line);
-    if (job->choppings.count && job->unlisted_chains)
+    if (!counts[DOMAINS] && !is_shard)
+        return meros_fail(err, MEROS_E_FORMAT, "%s: not written, as there is no domain", session->settings->database);
+    if (job->choppings.count && counts[UNLISTED_CHAINS])
         meros_say(session, "chains that %s does not list, and that stay whole: %lld", job->choppings.path,
-                  (long long)job->unlisted_chains);
-    if (job->labels.count && job->unlabelled)
-        meros_say(session, "domains without a label in %s: %lld", job->labels.path, (long long)job->unlabelled);
+                  (long long)counts[UNLISTED_CHAINS]);
+    if (job->labels.count && counts[UNLABELLED])
+        meros_say(session, "domains without a label in %s: %lld", job->labels.path, (long long)counts[UNLABELLED]);
     return MEROS_OK;
 }
 
-static meros_status build(createdb_job *job, meros_error *err)
+static meros_status read_tables(createdb_job *job, meros_error *err)
+{
+    const meros_settings *settings = job->session->settings;
+    if (settings->segment && settings->choppings)
+        return meros_fail(err, MEROS_E_USAGE, "give --segment or --choppings, not both");
+    const bool failed =
+        (settings->labels && meros_table_read(&job->labels, settings->labels, MEROS_LABELS, err)) ||
+        (settings->choppings && meros_table_read(&job->choppings, settings->choppings, MEROS_CHOPPINGS, err)) ||
+        (settings->cath_names && meros_cath_names_read(&job->cath_names, settings->cath_names, err));
+    return failed ? err->status : MEROS_OK;
+}
+
+/* The writer comes first, since its lock keeps a database that is added to from changing. */
+static meros_status open_database(createdb_job *job, meros_error *err)
 {
     meros_session *session = job->session;
     const meros_settings *settings = session->settings;
-    if (settings->segment && settings->choppings)
-        return meros_fail(err, MEROS_E_USAGE, "give --segment or --choppings, not both");
-    if (settings->labels && meros_table_read(&job->labels, settings->labels, MEROS_LABELS, err)) return err->status;
-    if (settings->choppings && meros_table_read(&job->choppings, settings->choppings, MEROS_CHOPPINGS, err))
-        return err->status;
-    const meros_stages stages = {.job = job, .compute = compute, .write = write_rows};
-    if ((settings->segment && meros_session_segmenter(session, err)) || meros_session_embedder(session, err) ||
-        meros_database_create(&job->writer, settings->database, err) || meros_pipeline_run(session, &stages, err) ||
-        check_tables(job, err))
-        return err->status;
-    const meros_weights *weights = &session->embedder;
-    const meros_database_embedder embedder = {weights->bytes, weights->source, DEFAULT_MIN_COSINE};
-    if (meros_database_commit(job->writer, &embedder, err)) return err->status;
-    meros_say(session, "domains in %s: %lld", settings->database, (long long)job->domains);
+    const meros_database_plan plan = {settings->append, settings->shard.number, settings->shard.count};
+    if (meros_database_create(&job->writer, settings->database, &plan, err)) return err->status;
+    if (!meros_database_is_appending(job->writer)) {
+        if (settings->append) meros_say(session, "%s is not there yet, so it is made", settings->database);
+        return meros_session_embedder(session, err);
+    }
+    if (meros_database_open_all(&job->earlier, &settings->database, 1, err)) return err->status;
+    return meros_database_weights(&session->embedder, job->earlier, settings->weights, err);
+}
+
+static meros_status open_journal(createdb_job *job, meros_error *err)
+{
+    meros_journal *journal = &job->journal;
+    *journal = (meros_journal){.prefix = meros_database_prefix(job->writer),
+                               .identity = meros_identity_of(job->session),
+                               .counts = job->counts,
+                               .count_count = COUNTS};
+    journal->outputs = meros_database_outputs(job->writer, &journal->output_count);
+    const meros_buffer *labels = &job->labels.storage, *choppings = &job->choppings.storage;
+    const bool is_whole =
+        meros_identity_add(journal->identity, "labels", labels->data, labels->size) &&
+        meros_identity_add(journal->identity, "choppings", choppings->data, choppings->size) &&
+        meros_identity_add(journal->identity, "cath-names", job->cath_names.text.data, job->cath_names.text.size);
+    return is_whole ? MEROS_OK : meros_out_of_memory(err);
+}
+
+static meros_status commit(createdb_job *job, meros_error *err)
+{
+    meros_session *session = job->session;
+    const char *name = session->settings->database;
+    const meros_database_extras extras = {.embedder = job->earlier ? meros_database_get_embedder(job->earlier)
+                                                                   : meros_embedder_of(&session->embedder),
+                                          .embedder_is_published = session->embedder.is_published,
+                                          .cath_names = {job->cath_names.text.data, job->cath_names.text.size},
+                                          .listing = session->listing,
+                                          .identity = job->journal.identity};
+    bool is_new = true;
+    const meros_status status = check_counts(job, err);
+    if (!status && meros_database_commit(job->writer, &extras, &is_new, err)) return err->status;
+    meros_journal_discard(&job->journal);
+    if (status) return status;
+    const long long added = is_new ? job->counts[DOMAINS] : 0;
+    if (!is_new) meros_say(session, "%s has these domains already, so they are not added again", name);
+    if (job->earlier)
+        meros_say(session, "domains in %s: %lld, of which %lld are new", name,
+                  meros_database_count(job->earlier) + added, added);
+    else
+        meros_say(session, "domains in %s: %lld", name, added);
     return MEROS_OK;
 }
 
 meros_status meros_run_createdb(meros_session *session, meros_error *err)
 {
     createdb_job job = {.session = session};
-    const meros_status status = build(&job, err);
+    const meros_stages stages = {
+        .job = &job, .start = start, .compute = compute, .write = write_rows, .journal = &job.journal};
+    const bool failed = read_tables(&job, err) ||
+                        (session->settings->segment && meros_session_segmenter(session, err)) ||
+                        open_database(&job, err) || open_journal(&job, err) ||
+                        meros_pipeline_run(session, &stages, err) || commit(&job, err);
     meros_database_writer_close(job.writer);
+    session->database = job.earlier; /* only now, or the devices would load it; the embedder points into it */
+    json_decref(job.journal.identity);
     meros_table_free(&job.labels);
     meros_table_free(&job.choppings);
-    return status;
+    meros_cath_names_free(&job.cath_names);
+    return failed ? err->status : MEROS_OK;
 }

@@ -7,11 +7,15 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are mapped as they are, and are little-endian");
 
 #define MEROS_DATABASE_FORMAT "meros-database"
+#define MEROS_INDEX_FORMAT "meros-index"
 #define MEROS_MANIFEST_SUFFIX ".json"
+#define MEROS_INDEX_INFIX ".index"
+#define MEROS_PUBLISHED_ROWS_KEY "dbfname_IP"
 
-enum { MEROS_DATABASE_VERSION = 1, MEROS_SHORT_NAME_BYTES = 33 };
+enum { MEROS_ONE_PART_VERSION = 1, MEROS_DATABASE_VERSION = 2, MEROS_INDEX_VERSION = 1, MEROS_SHORT_NAME_BYTES = 33 };
 
-/* A file of records of any length comes right before its index. */
+/* A file of records of any length comes right before its index. A part of ours may lack those from DB_TAXA on, and
+ * those from DB_EMBEDDER on serve all its parts. */
 typedef enum {
     DB_UNIT_ROWS,
     DB_COARSE_ROWS,
@@ -27,9 +31,21 @@ typedef enum {
     DB_METADATA_INDEX,
     DB_DESCRIPTIONS,
     DB_DESCRIPTION_INDEX,
+    DB_TAXA,
+    DB_CODES,
+    DB_ENTRIES,
     DB_EMBEDDER,
+    DB_CATH_NAMES,
     DB_FILES
 } meros_database_file;
+
+/* Bit f stands for file f. */
+enum {
+    DB_EVERY_FILE = (1 << DB_FILES) - 1,
+    DB_PART_FILES = (1 << DB_EMBEDDER) - 1,
+    DB_NEEDED_FILES = (1 << DB_TAXA) - 1,
+    DB_INDEX_FILES = 1 << DB_COARSE_ROWS | 1 << DB_ROUNDINGS | 1 << DB_LENGTHS | 1 << DB_TAXA | 1 << DB_CODES
+};
 
 typedef struct {
     int64_t start, end; /* bytes */
@@ -57,14 +73,18 @@ static const struct {
     [DB_METADATA_INDEX] = {"mif", ".metadata.index", sizeof(meros_index_entry)},
     [DB_DESCRIPTIONS] = {"descriptions", ".descriptions", 0},
     [DB_DESCRIPTION_INDEX] = {"description_index", ".descriptions.index", sizeof(meros_index_entry)},
+    [DB_TAXA] = {"taxa", ".taxa", sizeof(int32_t)},
+    [DB_CODES] = {"codes", ".codes", sizeof(uint64_t)},
+    [DB_ENTRIES] = {"entries", ".entries", sizeof(int64_t)},
     [DB_EMBEDDER] = {"embedder", ".embedder.safetensors", 0},
+    [DB_CATH_NAMES] = {"cath_names", ".cath-names", 0},
 };
 
-/* The length of a database's path less the manifest's suffix, which the user may have given. */
-static inline size_t meros_database_prefix_length(const char *path)
+/* The length of a path less a suffix, which the user may have given. */
+static inline int meros_length_without(const char *path, const char *suffix)
 {
-    const size_t length = strlen(path), suffix = strlen(MEROS_MANIFEST_SUFFIX);
-    return length >= suffix && strcmp(path + length - suffix, MEROS_MANIFEST_SUFFIX) == 0 ? length - suffix : length;
+    const size_t length = strlen(path), tail = strlen(suffix);
+    return (int)(length >= tail && strcmp(path + length - tail, suffix) == 0 ? length - tail : length);
 }
 
 /* The length of a path up to and with its last slash. */
@@ -72,6 +92,11 @@ static inline int meros_directory_length(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? (int)(slash + 1 - path) : 0;
+}
+
+static inline const char *meros_base_name(const char *path)
+{
+    return path + meros_directory_length(path);
 }
 
 #endif

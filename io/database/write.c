@@ -1,81 +1,106 @@
-/* io/database/write.c - a database's files carry a tag, made from their content, in their names. So a new database
- * never touches the files of the one that it replaces, and renaming the manifest switches from one to the other. */
-#include <jansson.h>
-#include <limits.h>
+/* io/database/write.c - one run writes one part. Appending lists it after the parts that are there. */
 #include <stdlib.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#include "io/database/layout.h"
-#include "io/output.h"
-
-enum { MANIFEST = DB_FILES, OUTPUTS };
+#include "io/database/file_set.h"
+#include "io/database/metadata.h"
+#include "io/json.h"
 
 struct meros_database_writer {
-    char prefix[PATH_MAX];
-    json_t *replaced; /* the manifest that was there before, if it could be read */
-    meros_output output[OUTPUTS];
-    XXH3_state_t *checksum[DB_FILES];
-    int64_t size[DB_FILES], count;
+    meros_file_set set;
+    meros_database_plan plan;
+    int64_t count;
     int64_t chain_start; /* the first row of the last row's chain */
     meros_buffer chain_name, description;
 };
 
-static const char *base_name(const char *path)
+static meros_status check_plan(meros_database_writer *writer, meros_error *err)
 {
-    return path + meros_directory_length(path);
+    meros_database_plan *plan = &writer->plan;
+    const char *prefix = writer->set.prefix;
+    int number = 0, count = 0;
+    json_unpack(writer->set.earlier, "{s:{s:i, s:i}}", "shard", "number", &number, "count", &count);
+    if (count && count == plan->shard_count && number != plan->shard_number)
+        return meros_fail(err, MEROS_E_USAGE, "%s holds shard %d/%d; give each shard a name of its own", prefix, number,
+                          count);
+    if (plan->appends && (count || plan->shard_count))
+        return meros_fail(err, MEROS_E_USAGE, "%s: --append does not go with shards; 'meros merge' joins them", prefix);
+    if (!plan->appends || writer->set.earlier) return MEROS_OK;
+    plan->appends = false;
+    if (access(writer->set.output[DB_MANIFEST].path, F_OK) != 0 && !meros_is_database(prefix)) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "%s: cannot be added to, as it is damaged or is Merizo-search's", prefix);
 }
 
-static meros_status check_target(meros_database_writer *writer, meros_error *err)
+meros_status meros_database_create(meros_database_writer **out, const char *path, const meros_database_plan *plan,
+                                   meros_error *err)
 {
-    const char *path = writer->output[MANIFEST].path;
-    json_t *name = json_string(base_name(writer->prefix));
-    const bool is_usable = json_string_length(name) > 0;
-    json_decref(name);
-    if (!is_usable) return meros_fail(err, MEROS_E_USAGE, "%s: a database needs a name, in UTF-8", writer->prefix);
-    writer->replaced = json_load_file(path, 0, NULL);
-    const char *format = json_string_value(json_object_get(writer->replaced, "format"));
-    if (!writer->replaced || (format && strcmp(format, MEROS_DATABASE_FORMAT) == 0)) return MEROS_OK;
-    return meros_fail(err, MEROS_E_IO, "%s: exists and is not a meros database; choose another name", path);
-}
-
-meros_status meros_database_create(meros_database_writer **out, const char *path, meros_error *err)
-{
-    *out = NULL;
-    meros_database_writer *writer = calloc(1, sizeof *writer);
+    meros_database_writer *writer = *out = calloc(1, sizeof *writer);
     if (!writer) return meros_out_of_memory(err);
-    snprintf(writer->prefix, sizeof writer->prefix, "%.*s", (int)meros_database_prefix_length(path), path);
-    meros_status status = meros_output_open(&writer->output[MANIFEST], writer->prefix, MEROS_MANIFEST_SUFFIX, err);
-    if (!status) status = check_target(writer, err);
-    for (meros_database_file f = 0; !status && f < DB_FILES; f++) {
-        status = meros_output_open(&writer->output[f], writer->prefix, meros_database_files[f].suffix, err);
-        if (!status && !(writer->checksum[f] = XXH3_createState())) status = meros_out_of_memory(err);
-        if (!status) XXH3_64bits_reset(writer->checksum[f]);
-    }
-    if (status)
-        meros_database_writer_close(writer);
-    else
-        *out = writer;
-    return status;
+    writer->plan = *plan;
+    if (!meros_file_set_open(&writer->set, path, DB_OWN_FORMAT, DB_EVERY_FILE, err) && !check_plan(writer, err))
+        return MEROS_OK;
+    meros_database_writer_close(writer);
+    *out = NULL;
+    return err->status;
 }
 
-static void put(meros_database_writer *writer, meros_database_file f, const void *data, size_t size)
+const char *meros_database_prefix(const meros_database_writer *writer)
 {
-    if (!size) return;
-    fwrite(data, 1, size, writer->output[f].file);
-    XXH3_64bits_update(writer->checksum[f], data, size);
-    writer->size[f] += (int64_t)size;
+    return writer->set.prefix;
+}
+
+bool meros_database_is_appending(const meros_database_writer *writer)
+{
+    return writer->plan.appends;
+}
+
+meros_output *meros_database_outputs(meros_database_writer *writer, int *count)
+{
+    *count = DB_FILES;
+    return writer->set.output;
+}
+
+static bool read_end(const meros_file_set *set, meros_database_file f, void *data, int64_t size)
+{
+    return pread(fileno(set->output[f].file), data, size, set->size[f] - size) == size;
+}
+
+/* The next row may belong to the last one's chain. */
+static bool recall_chain(meros_database_writer *writer)
+{
+    const meros_file_set *set = &writer->set;
+    meros_index_entry last;
+    if (!read_end(set, DB_CHAINS, &writer->chain_start, sizeof writer->chain_start) ||
+        !read_end(set, DB_DESCRIPTION_INDEX, &last, sizeof last) || last.end != set->size[DB_DESCRIPTIONS] ||
+        last.start < 0 || last.start >= last.end)
+        return false;
+    const int64_t size = last.end - last.start;
+    char *description = meros_buffer_reserve(&writer->description, size + 1);
+    if (!description || !read_end(set, DB_DESCRIPTIONS, description, size)) return false;
+    description[size - 1] = description[size] = '\0';
+    const char *chain = description + strlen(description) + 1;
+    meros_buffer_append(&writer->chain_name, chain, strlen(chain) + 1);
+    return true;
+}
+
+meros_status meros_database_start(meros_database_writer *writer, meros_error *err)
+{
+    if (meros_file_set_start(&writer->set, err)) return err->status;
+    writer->count = writer->set.size[DB_LENGTHS] / (int64_t)sizeof(int32_t);
+    if (!writer->count || recall_chain(writer)) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "%s: is damaged; delete it, and the run starts again",
+                      writer->set.output[DB_DESCRIPTIONS].partial);
 }
 
 static void put_row(meros_database_writer *writer, meros_database_file f, const void *data)
 {
-    put(writer, f, data, meros_database_files[f].row_bytes);
+    meros_file_set_put(&writer->set, f, data, meros_database_files[f].row_bytes);
 }
 
 static void put_record(meros_database_writer *writer, meros_database_file f, const void *data, size_t size)
 {
-    put_row(writer, f + 1, &(meros_index_entry){writer->size[f], writer->size[f] + (int64_t)size});
-    put(writer, f, data, size);
+    put_row(writer, f + 1, &(meros_index_entry){writer->set.size[f], writer->set.size[f] + (int64_t)size});
+    meros_file_set_put(&writer->set, f, data, size);
 }
 
 /* Merizo-search reads these as ASCII. */
@@ -99,99 +124,135 @@ static void put_chain(meros_database_writer *writer, const char *chain)
     put_row(writer, DB_CHAINS, &writer->chain_start);
 }
 
+static void put_metadata(meros_database_writer *writer, meros_span metadata)
+{
+    if (!metadata.length) metadata = meros_span_of("{ }"); /* Merizo-search parses every record */
+    int32_t taxon = 0;
+    uint64_t code = 0;
+    meros_metadata_pack(metadata, &taxon, &code);
+    put_record(writer, DB_METADATA, metadata.at, metadata.length);
+    put_row(writer, DB_TAXA, &taxon);
+    put_row(writer, DB_CODES, &code);
+}
+
 void meros_database_add(meros_database_writer *writer, const meros_database_rows *row,
-                        const meros_database_trace *trace, const meros_database_about *about)
+                        const meros_database_trace *trace, const meros_database_about *about, int64_t entry)
 {
     put_row(writer, DB_UNIT_ROWS, row->unit);
     put_row(writer, DB_COARSE_ROWS, row->coarse);
     put_row(writer, DB_ROUNDINGS, row->rounding);
-    put_row(writer, DB_LENGTHS, row->length);
+    put_row(writer, DB_LENGTHS, &trace->length);
     put_chain(writer, about->chain);
     put_short_name(writer, about->name);
     put_record(writer, DB_SEQUENCES, trace->sequence, trace->length);
     put_record(writer, DB_COORDINATES, trace->ca, trace->length * sizeof(float[3]));
-    /* Merizo-search parses every record. */
-    const meros_span metadata = about->metadata.length ? about->metadata : meros_span_of("{ }");
-    put_record(writer, DB_METADATA, metadata.at, metadata.length);
+    put_metadata(writer, about->metadata);
     meros_buffer *description = &writer->description;
     description->size = 0;
     meros_buffer_print(description, "%s%c%s%c%s%c%s%c%d%c", about->name, 0, about->chain, 0, about->chopping, 0,
                        about->positions, 0, about->chain_length, 0);
     put_record(writer, DB_DESCRIPTIONS, description->data, description->size);
+    if (writer->plan.shard_count) put_row(writer, DB_ENTRIES, &entry);
     writer->count++;
 }
 
 meros_status meros_database_check(meros_database_writer *writer, meros_error *err)
 {
     if (writer->chain_name.failed || writer->description.failed) return meros_out_of_memory(err);
-    return meros_outputs_check(writer->output, OUTPUTS, err);
+    return meros_outputs_check(writer->set.output, DB_FILES, err);
 }
 
-/* Gives each file its final path, and lists it in the manifest. False if memory ran out. */
-static bool list_files(meros_database_writer *writer, json_t *manifest)
+static bool have_same_file(const json_t *one, const json_t *other, meros_database_file f)
 {
-    unsigned long long checksum[DB_FILES];
-    for (meros_database_file f = 0; f < DB_FILES; f++) checksum[f] = XXH3_64bits_digest(writer->checksum[f]);
-    const unsigned long long tag = XXH3_64bits(checksum, sizeof checksum);
-    json_t *files = json_object();
+    const char *key = meros_database_files[f].key;
+    return json_equal(json_object_get(json_object_get(one, "files"), key),
+                      json_object_get(json_object_get(other, "files"), key));
+}
+
+/* The embeddings are not compared, since their last bits depend on the device. */
+static bool has_part(json_t *manifest, const json_t *part)
+{
+    const json_t *other = NULL;
+    for (size_t p = 0; (other = meros_manifest_part(manifest, p)); p++)
+        if (have_same_file(part, other, DB_DESCRIPTIONS) && have_same_file(part, other, DB_COORDINATES)) return true;
+    return false;
+}
+
+static bool add_listing(json_t *parts, json_t *from, unsigned files, json_int_t count, json_int_t *total)
+{
+    json_t *part = json_pack("{s:I}", "DB_SIZE", count);
+    *total += count;
+    return json_array_append_new(parts, part) == 0 && meros_copy_entries(part, from, files & DB_PART_FILES);
+}
+
+/* One part is listed in the manifest itself, as in Merizo-search's. */
+static bool list_parts(const meros_database_writer *writer, json_t *manifest, json_t *written, unsigned files)
+{
+    json_t *parts = json_array(), *earlier = writer->plan.appends ? writer->set.earlier : NULL, *part = NULL;
+    json_int_t total = 0;
     bool ok = true;
-    for (meros_database_file f = 0; ok && f < DB_FILES; f++) {
-        meros_buffer path = {0};
-        meros_buffer_print(&path, "%s.%016llx%s", writer->prefix, tag, meros_database_files[f].suffix);
-        free(writer->output[f].path);
-        writer->output[f].path = path.data;
-        const char *key = meros_database_files[f].key;
-        ok = !path.failed && json_object_set_new(manifest, key, json_string(base_name(path.data))) == 0 &&
-             json_object_set_new(files, key,
-                                 json_pack("{s:I, s:o}", "bytes", (json_int_t)writer->size[f], "xxh3",
-                                           json_sprintf("%016llx", checksum[f]))) == 0;
-    }
-    return json_object_set_new(manifest, "files", files) == 0 && ok;
+    for (size_t p = 0; ok && (part = meros_manifest_part(earlier, p)); p++)
+        ok = add_listing(parts, part, DB_PART_FILES, json_integer_value(json_object_get(part, "DB_SIZE")), &total);
+    if (files & DB_PART_FILES) ok = ok && add_listing(parts, written, files, writer->count, &total);
+    const bool is_single = json_array_size(parts) == 1;
+    ok = ok && json_integer_set(json_object_get(manifest, "DB_SIZE"), total) == 0 &&
+         json_integer_set(json_object_get(manifest, "format_version"),
+                          is_single ? MEROS_ONE_PART_VERSION : MEROS_DATABASE_VERSION) == 0 &&
+         meros_copy_entries(manifest, earlier, ~DB_PART_FILES) &&
+         meros_copy_entries(manifest, written, files & ~DB_PART_FILES) &&
+         (is_single ? meros_copy_entries(manifest, json_array_get(parts, 0), DB_PART_FILES)
+                    : json_object_set(manifest, "parts", parts) == 0);
+    json_decref(parts);
+    return ok;
 }
 
-/* A manifest that was copied from another name lists another database's files, and those stay. */
-static void remove_replaced_files(const meros_database_writer *writer, const json_t *manifest)
+static json_t *make_manifest(const meros_database_writer *writer, const meros_database_extras *extras, json_t *written,
+                             unsigned files)
 {
-    const char *base = base_name(writer->prefix);
-    for (meros_database_file f = 0; f < DB_FILES; f++) {
-        const char *key = meros_database_files[f].key;
-        const char *old = json_string_value(json_object_get(writer->replaced, key));
-        const char *new = json_string_value(json_object_get(manifest, key));
-        if (!old || strchr(old, '/') || strlen(old) != strlen(new) || strncmp(old, new, strlen(base) + 1) != 0 ||
-            strcmp(old, new) == 0)
-            continue;
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s%s", meros_directory_length(writer->prefix), writer->prefix, old);
-        unlink(path);
+    const meros_database_embedder *embedder = &extras->embedder;
+    const meros_database_plan *plan = &writer->plan;
+    json_t *manifest =
+        json_pack("{s:s, s:i, s:s, s:i, s:i, s:o, s:f}", "format", MEROS_DATABASE_FORMAT, "format_version", 0,
+                  "written_by", "meros " MEROS_VERSION, "DB_SIZE", 0, "DB_DIM", MEROS_DIM, "embedder_source",
+                  meros_json_text(embedder->source), "min_cosine", embedder->min_cosine);
+    bool ok = written && list_parts(writer, manifest, written, files);
+    json_t *rows = json_object_get(manifest, meros_database_files[DB_UNIT_ROWS].key);
+    if (ok && rows && extras->embedder_is_published)
+        ok = json_object_set(manifest, MEROS_PUBLISHED_ROWS_KEY, rows) == 0;
+    if (ok && plan->shard_count) {
+        json_t *shard = json_pack("{s:i, s:i, s:o, s:O}", "number", plan->shard_number, "count", plan->shard_count,
+                                  "listing", meros_json_digest(extras->listing), "identity", extras->identity);
+        ok = json_object_set_new(manifest, "shard", shard) == 0;
     }
+    if (!ok) json_decref(manifest);
+    return ok ? manifest : NULL;
 }
 
-meros_status meros_database_commit(meros_database_writer *writer, const meros_database_embedder *embedder,
+meros_status meros_database_commit(meros_database_writer *writer, const meros_database_extras *extras, bool *is_new,
                                    meros_error *err)
 {
-    if (!writer->count) return meros_fail(err, MEROS_E_FORMAT, "%s: not written, as it has no domain", writer->prefix);
-    put(writer, DB_EMBEDDER, embedder->bytes.at, embedder->bytes.length);
+    meros_file_set *set = &writer->set;
+    const meros_database_plan *plan = &writer->plan;
+    if (!plan->appends) meros_file_set_put(set, DB_EMBEDDER, extras->embedder.bytes.at, extras->embedder.bytes.length);
+    meros_file_set_put(set, DB_CATH_NAMES, extras->cath_names.at, extras->cath_names.length);
     if (meros_database_check(writer, err)) return err->status;
-    json_t *source = json_string(embedder->source); /* NULL for a path that is not UTF-8 */
-    json_t *manifest = json_pack("{s:s, s:i, s:s, s:I, s:i, s:o, s:f}", "format", MEROS_DATABASE_FORMAT,
-                                 "format_version", MEROS_DATABASE_VERSION, "written_by", "meros " MEROS_VERSION,
-                                 "DB_SIZE", (json_int_t)writer->count, "DB_DIM", MEROS_DIM, "embedder_source",
-                                 source ? source : json_string("a folder"), "min_cosine", embedder->min_cosine);
-    char *text = manifest && list_files(writer, manifest) ? json_dumps(manifest, JSON_INDENT(2)) : NULL;
-    if (text) fprintf(writer->output[MANIFEST].file, "%s\n", text);
-    const meros_status status = text ? meros_outputs_commit(writer->output, OUTPUTS, err) : meros_out_of_memory(err);
-    if (!status) remove_replaced_files(writer, manifest);
-    free(text);
+
+    json_t *written = meros_file_set_list(set);
+    *is_new = !plan->appends || !has_part(set->earlier, written);
+    unsigned files = *is_new ? DB_PART_FILES : 0;
+    if (!plan->shard_count) files &= ~(1U << DB_ENTRIES);
+    for (meros_database_file f = DB_EMBEDDER; f < DB_FILES; f++) files |= (unsigned)(set->size[f] > 0) << f;
+    json_t *manifest = make_manifest(writer, extras, written, files);
+    const meros_status status = meros_file_set_commit(set, manifest, files, err);
     json_decref(manifest);
+    json_decref(written);
     return status;
 }
 
 void meros_database_writer_close(meros_database_writer *writer)
 {
     if (!writer) return;
-    meros_outputs_close(writer->output, OUTPUTS);
-    for (meros_database_file f = 0; f < DB_FILES; f++) XXH3_freeState(writer->checksum[f]);
-    json_decref(writer->replaced);
+    meros_file_set_close(&writer->set);
     free(writer->chain_name.data);
     free(writer->description.data);
     free(writer);

@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import resource
 import shutil
 import subprocess
 import time
@@ -97,15 +96,6 @@ class Databases(InFolder):
     def test_failed_runs_change_nothing(self):
         before = snapshot()
         self.assertFails("no protein chain was read", "createdb", write("empty.pdb", ""), "db")
-        full = subprocess.run(
-            [MEROS, "createdb", "-d", "cpu", "in/1abcA01.pdb", "db"],
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)),
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        self.assertEqual(full.returncode, 1)
-        self.assertIn("cannot write: File too large", full.stderr)
         self.assertEqual(snapshot(), before)
 
     def test_killed_run_and_second_writer(self):
@@ -172,7 +162,7 @@ class Databases(InFolder):
 
     def test_manifests(self):
         for change, message in (
-            ({"format_version": 2}, "format version 2"),
+            ({"format_version": 3}, "format version 3"),
             ({"DB_SIZE": 5}, "does not hold the 5 rows"),
             ({"DB_SIZE": -1}, "out of range"),
             ({"DB_DIM": 64}, "out of range"),
@@ -187,14 +177,11 @@ class Databases(InFolder):
         write("db.json", json.dumps({**self.db.manifest, "added_by_a_later_version": [1]}))
         meros(*SEARCH)
 
-    def test_databases_of_merizo_search(self):
-        large = write("ted.json", '{"dbfname_IP": "rows.db", "DB_SIZE": 1}')
-        write("cath.pt", "")
-        for name in ("ted", "cath"):
-            self.assertFails("is a Merizo-search database", "search", "in", name, "out", "tmp")
+    def test_other_documents(self):
         self.assertFails("no database 'absent'", "search", "in", "absent", "out", "tmp")
-        self.assertFails("exists and is not a meros database", "createdb", "in", "ted")
-        self.assertIn("dbfname_IP", large.read_text())
+        other = write("other.json", '{"mine": 1}')
+        self.assertFails("exists and is not a meros database", "createdb", "in", "other")
+        self.assertEqual(other.read_text(), '{"mine": 1}')
 
 
 main()

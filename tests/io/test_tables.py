@@ -45,6 +45,15 @@ class Tables(InFolder):
             with self.subTest(form):
                 self.assertEqual(self.createdb("--labels", write("t", text)).labels(), ["1.10.8.10", "3.40"])
 
+    def test_the_domain_list_of_cath(self):
+        rest = "     1     1     1     1     1    59 999.000\n"
+        text = "# FILE FORMAT:  Cath List File (CLF) Format 2.0\n#\n" * 8
+        text += f"=a     1    10     8    10{rest}b     3    40    50 12780{rest}"
+        self.assertEqual(self.createdb("--labels", write("t", text)).labels(), ["1.10.8.10", "3.40.50.12780"])
+
+    def test_labels_that_mean_none(self):
+        self.assertEqual(self.createdb("--labels", write("t", "=a\tNA\nb\t3\t4\n")).labels(), [None, "3"])
+
     def test_choppings(self):
         want = [
             ["=a_merizo_01", "=a", "-4--2_5B-5B_20-22", "1-3_12-15", "30"],
