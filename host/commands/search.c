@@ -96,7 +96,7 @@ static meros_status search_all(search_job *job, meros_error *err)
         (job->cuts_chains && meros_session_segmenter(session, err)) || meros_session_database(session, err) ||
         meros_results_open(&job->results, suffixes, false, err))
         return err->status;
-    if (job->cuts_chains) meros_segment_table_start(&job->results, MEROS_SEGMENTS);
+    if (job->cuts_chains && meros_segment_table_start(&job->results, MEROS_SEGMENTS, err)) return err->status;
     meros_hit_tables_start(&job->tables);
     meros_multi_domain_start(&job->multi);
     const meros_stages stages = {.job = job,

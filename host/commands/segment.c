@@ -20,7 +20,7 @@ static meros_status segment_all(meros_results *results, meros_error *err)
     meros_session *session = results->session;
     const char *const suffixes[MEROS_MOST_TABLES] = {MEROS_SEGMENT_SUFFIX};
     if (meros_session_segmenter(session, err) || meros_results_open(results, suffixes, false, err)) return err->status;
-    meros_segment_table_start(results, 0);
+    if (meros_segment_table_start(results, 0, err)) return err->status;
     const meros_stages stages = {.job = results,
                                  .compute = compute,
                                  .write = write_rows,

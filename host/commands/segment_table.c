@@ -2,11 +2,29 @@
 #include "host/commands/segment_table.h"
 
 #include "io/chopping.h"
+#include "io/save/chain_files.h"
 
-void meros_segment_table_start(meros_results *results, int table)
+static meros_status save_chains(const meros_session *session, const meros_work *work, meros_error *err)
+{
+    const meros_save_settings *save = &session->settings->save;
+    if (!save->domains && !save->pdb && !save->pdf && !save->fasta && !save->indices) return MEROS_OK;
+    const meros_chain_files wanted = {save->domains,        save->pdb,      save->pdf,
+                                      save->fasta,          save->indices,  save->shuffle_indices,
+                                      save->min_confidence, save->min_plddt};
+    meros_folder folder;
+    if (meros_folder_open(&folder, save->folder, err)) return err->status;
+#pragma omp parallel for schedule(dynamic) num_threads(session->limits.threads) if (work->chains.count > 1)
+    for (int32_t c = 0; c < work->chains.count; c++)
+        meros_save_chain(&folder, &wanted, &work->chains, c, work->domain, work->confidence);
+    return meros_folder_close(&folder, err);
+}
+
+meros_status meros_segment_table_start(meros_results *results, int table, meros_error *err)
 {
     if (results->session->settings->headers)
         fputs("filename\tnres\tnres_dom\tnres_ndr\tndom\tpIoU\truntime\tresult\n", results->output[table].file);
+    /* A folder that cannot be made is found before any work is done. */
+    return save_chains(results->session, &(meros_work){0}, err);
 }
 
 meros_status meros_segment_table_write(meros_results *results, int table, const meros_work *work, meros_error *err)
@@ -33,5 +51,5 @@ meros_status meros_segment_table_write(meros_results *results, int table, const 
     }
     const bool failed = chopping.failed;
     meros_buffer_free(&chopping);
-    return failed ? meros_out_of_memory(err) : MEROS_OK;
+    return failed ? meros_out_of_memory(err) : save_chains(results->session, work, err);
 }

@@ -1,4 +1,5 @@
-/* host/commands/segment_table.h - PREFIX_segment.tsv, which `segment` and `easy-search` both write. */
+/* host/commands/segment_table.h - PREFIX_segment.tsv, and the files that are saved for each chain, which `segment` and
+ * `easy-search` both write. */
 #ifndef MEROS_SEGMENT_TABLE_H
 #define MEROS_SEGMENT_TABLE_H
 #include "host/results.h"
@@ -6,7 +7,7 @@
 
 #define MEROS_SEGMENT_SUFFIX "_segment.tsv"
 
-void meros_segment_table_start(meros_results *results, int table);
+meros_status meros_segment_table_start(meros_results *results, int table, meros_error *err);
 meros_status meros_segment_table_write(meros_results *results, int table, const meros_work *work, meros_error *err);
 
 #endif
