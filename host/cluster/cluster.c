@@ -1,8 +1,9 @@
 /* host/cluster/cluster.c - a row joins an earlier representative that it matches, or else becomes one.
  *
- * That rule is sequential, so rows are taken in blocks, whose ends depend on the number of rows alone. A block first
- * tries the representatives of earlier blocks. Those left then try each other: a row that matches no earlier one is a
- * representative, whatever becomes of those. The rest try the new representatives, and so on until none is left. */
+ * That rule is sequential, so rows are taken in blocks, whose ends depend on the number of rows alone. In a block each
+ * row tries the nearest of the representatives and of the earlier undecided rows. One that matches none is a
+ * representative, whatever becomes of those. One whose match turns out no representative tries the representatives
+ * alone, and failing that goes round again with the others that are left. */
 #include <stdlib.h>
 
 #include "base/random.h"
@@ -73,8 +74,8 @@ static void admit_members(cluster_run *run, block *self)
     self->undecided = left;
 }
 
-/* Seekers that have matched none of their peers become representatives: each its own match. */
-static cluster_targets promote(cluster_run *run, block *self)
+/* Seekers that have matched nothing become representatives: each its own match. */
+static cluster_set promote(cluster_run *run, block *self)
 {
     int32_t promoted = 0;
     for (cluster_seeker *seeker = self->seekers; seeker < self->seekers + self->undecided; seeker++) {
@@ -83,19 +84,20 @@ static cluster_targets promote(cluster_run *run, block *self)
         seeker->match = self->ranks[promoted++] = seeker->rank;
         seeker->q_tm = seeker->t_tm = MEROS_TM_UNIT;
     }
-    return (cluster_targets){self->ranks, promoted, true};
+    return (cluster_set){self->ranks, promoted};
 }
 
-static meros_status decide_block(cluster_run *run, block *self, cluster_targets representatives, meros_error *err)
+static meros_status decide_block(cluster_run *run, block *self, cluster_set earlier, meros_error *err)
 {
     while (self->undecided) {
-        if (meros_cluster_seek(run, self->seekers, self->undecided, representatives, err)) return err->status;
-        admit_members(run, self);
         for (int32_t s = 0; s < self->undecided; s++) self->ranks[s] = self->seekers[s].rank;
-        const cluster_targets peers = {self->ranks, self->undecided, true};
-        if (meros_cluster_seek(run, self->seekers, self->undecided, peers, err)) return err->status;
-        representatives = promote(run, self);
+        cluster_targets targets = {earlier, {self->ranks, self->undecided}};
+        if (meros_cluster_seek(run, self->seekers, self->undecided, targets, err)) return err->status;
+        targets.peers = promote(run, self);
         admit_members(run, self);
+        if (meros_cluster_seek(run, self->seekers, self->undecided, targets, err)) return err->status;
+        admit_members(run, self);
+        earlier.count = 0; /* all who are left have tried them */
     }
     return MEROS_OK;
 }
@@ -112,7 +114,7 @@ static meros_status decide_all(cluster_run *run, block *self, int32_t *represent
             self->seekers[self->undecided] = (cluster_seeker){.rank = first + self->undecided, .min_cosine = -INFINITY};
         const int32_t longest = cluster_longest_match(run, first);
         while (too_long < result->clusters && cluster_length(run, representatives[too_long]) > longest) too_long++;
-        const cluster_targets earlier = {representatives + too_long, result->clusters - too_long, false};
+        const cluster_set earlier = {representatives + too_long, result->clusters - too_long};
         if (decide_block(run, self, earlier, err)) return err->status;
         for (int32_t rank = first; rank < first + size; rank++)
             if (is_representative(run, rank)) representatives[result->clusters++] = rank;

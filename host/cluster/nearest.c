@@ -11,6 +11,7 @@ typedef struct {
     int32_t *limits; /* what the scan takes for each seeker's longest target */
     int32_t count;
 
+    int32_t chunk; /* the rows that the next four hold */
     float *unit;
     int8_t *coarse;
     meros_rounding *rounding;
@@ -29,29 +30,26 @@ static const float *stored_row(const cluster_run *run, int32_t rank)
     }
 }
 
-/* The scan has one filter, an upper limit on length. Among peers, it is spent on keeping to the
- * earlier ones, and a target's place stands for its length. */
-static void copy_seekers(workspace *space, const cluster_run *run, const cluster_seeker *seekers,
-                         cluster_targets targets)
+/* The scan has one filter, an upper limit on length. Among peers it is spent on keeping to the earlier ones, and a
+ * target's place stands for its length. */
+static void set_limits(workspace *space, const cluster_run *run, const cluster_seeker *seekers, cluster_set targets,
+                       bool are_peers)
 {
-#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
-    for (int32_t s = 0; s < space->count; s++)
-        memcpy(space->embeddings + (int64_t)s * MEROS_DIM, stored_row(run, seekers[s].rank), sizeof(float[MEROS_DIM]));
     for (int32_t s = 0, earlier = 0; s < space->count; s++) {
-        while (targets.are_peers && earlier < targets.count && targets.ranks[earlier] < seekers[s].rank) earlier++;
-        space->limits[s] = targets.are_peers ? earlier : cluster_longest_match(run, seekers[s].rank);
+        while (are_peers && earlier < targets.count && targets.ranks[earlier] < seekers[s].rank) earlier++;
+        space->limits[s] = are_peers ? earlier : cluster_longest_match(run, seekers[s].rank);
     }
 }
 
-static meros_status scan_chunk(workspace *space, const cluster_run *run, cluster_targets targets, int32_t first,
-                               int32_t size, meros_error *err)
+static meros_status scan_chunk(workspace *space, const cluster_run *run, cluster_set targets, bool are_peers,
+                               int32_t first, int32_t size, meros_error *err)
 {
 #pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
     for (int64_t t = 0; t < size; t++) {
         const int32_t rank = targets.ranks[first + t];
         meros_make_row(space->unit + t * MEROS_DIM, space->coarse + t * MEROS_DIM, &space->rounding[t],
                        stored_row(run, rank));
-        space->lengths[t] = targets.are_peers ? (int32_t)(first + t + 1) : cluster_length(run, rank);
+        space->lengths[t] = are_peers ? (int32_t)(first + t + 1) : cluster_length(run, rank);
     }
     const meros_rows rows = {.count = size,
                              .unit = space->unit,
@@ -87,14 +85,29 @@ static void merge(const cluster_lists *lists, const cluster_lists *part, int64_t
     }
 }
 
+static meros_status scan_set(workspace *space, const cluster_run *run, const cluster_seeker *seekers,
+                             cluster_set targets, bool are_peers, const cluster_lists *lists, meros_error *err)
+{
+    set_limits(space, run, seekers, targets, are_peers);
+    for (int32_t first = 0, size; first < targets.count; first += size) {
+        size = targets.count - first < space->chunk ? targets.count - first : space->chunk;
+        if (scan_chunk(space, run, targets, are_peers, first, size, err)) return err->status;
+#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
+        for (int32_t s = 0; s < space->count; s++) merge(lists, &space->part, s, targets.ranks + first);
+    }
+    return MEROS_OK;
+}
+
 meros_status meros_cluster_nearest(const cluster_run *run, const cluster_seeker *seekers, int32_t count,
                                    cluster_targets targets, const cluster_lists *lists, meros_error *err)
 {
-    const int32_t chunk = (int32_t)fmin(fmin(targets.count, MOST_CHUNK_ROWS), (double)run->options->memory / ROW_BYTES);
+    const int32_t chunk = (int32_t)fmin(fmin(fmax(targets.earlier.count, targets.peers.count), MOST_CHUNK_ROWS),
+                                        (double)run->options->memory / ROW_BYTES);
     workspace space = {
         .embeddings = calloc(count, sizeof(float[MEROS_DIM])),
         .limits = calloc(count, sizeof(int32_t)),
         .count = count,
+        .chunk = chunk,
         .unit = calloc(chunk, sizeof(float[MEROS_DIM])),
         .coarse = calloc(chunk, MEROS_DIM),
         .rounding = calloc(chunk, sizeof(meros_rounding)),
@@ -106,14 +119,12 @@ meros_status meros_cluster_nearest(const cluster_run *run, const cluster_seeker 
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         if (!owned[i]) status = meros_out_of_memory(err);
 
-    if (!status) copy_seekers(&space, run, seekers, targets);
-    memset(lists->found, 0, count * sizeof *lists->found);
-    for (int32_t first = 0, size; !status && first < targets.count; first += size) {
-        size = targets.count - first < chunk ? targets.count - first : chunk;
-        if ((status = scan_chunk(&space, run, targets, first, size, err))) break;
-#pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
-        for (int32_t s = 0; s < count; s++) merge(lists, &space.part, s, targets.ranks + first);
+    for (int64_t s = 0; !status && s < count; s++) {
+        memcpy(space.embeddings + s * MEROS_DIM, stored_row(run, seekers[s].rank), sizeof(float[MEROS_DIM]));
+        lists->found[s] = 0;
     }
+    if (!status) status = scan_set(&space, run, seekers, targets.earlier, false, lists, err);
+    if (!status) status = scan_set(&space, run, seekers, targets.peers, true, lists, err);
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) free(owned[i]);
     return status;
 }

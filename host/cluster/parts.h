@@ -25,7 +25,10 @@ typedef struct {
 typedef struct {
     const int32_t *ranks; /* rising */
     int32_t count;
-    bool are_peers; /* from the seekers' own block; otherwise all come before it */
+} cluster_set;
+
+typedef struct {
+    cluster_set earlier, peers; /* from before the seekers' block, and from within it */
 } cluster_targets;
 
 /* Seeker s has found[s] <= k neighbours from neighbours[s * k] on, nearest first. Each `row` is a rank. */

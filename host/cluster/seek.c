@@ -115,8 +115,9 @@ meros_status meros_cluster_seek(cluster_run *run, cluster_seeker *seekers, int32
                                 meros_error *err)
 {
     for (int32_t s = 0; s < count; s++) seekers[s].match = CLUSTER_NONE;
-    if (!count || !targets.count) return MEROS_OK;
-    const int32_t k = targets.count < run->options->candidates ? targets.count : run->options->candidates;
+    const int32_t available = targets.earlier.count + targets.peers.count;
+    if (!count || !available) return MEROS_OK;
+    const int32_t k = available < run->options->candidates ? available : run->options->candidates;
     const size_t seeker_bytes = 2 * sizeof(meros_neighbour) * k + sizeof(float[MEROS_DIM]);
     const size_t fitting = run->options->memory / seeker_bytes;
     const int32_t step = fitting < (size_t)count ? (int32_t)fitting + 1 : count;
