@@ -1,7 +1,7 @@
 /* host/annotate/verdict.c - the statuses of docs/annotate.md. A piece without pLDDT passes every test of it. */
 #include "host/annotate/verdict.h"
 
-static const float LEAST_PACKING = 0.5F;              /* CATH's domains have more, but for 2 in 100: mostly single helices */
+static const float LEAST_PACKING = 0.5F; /* CATH's domains have more, but for 2 in 100: mostly single helices */
 static const float LEAST_PLDDT = 50, GOOD_PLDDT = 70; /* AlphaFold's own bands */
 static const float FULL_COVERAGE = 0.6F;
 /* A sequence that is this like its target's is evidence where a shape is none. */

@@ -62,7 +62,11 @@ class Annotate(InFolder):
         rows = annotate("in", "db", status=3)
         self.assertEqual(
             [(row["chain"], row["domain"], row["status"], row["cath"]) for row in rows],
-            [("a", "a_merizo_01", "match", "1.10.760.10"), ("a", "a_merizo_02", "no match", ""), ("b", "", "no domain", "")],
+            [
+                ("a", "a_merizo_01", "match", "1.10.760.10"),
+                ("a", "a_merizo_02", "no match", ""),
+                ("b", "", "no domain", ""),
+            ],
         )
         hit, new, _ = rows
         np.testing.assert_allclose([span(hit), span(new)], [(101, 204), (205, 262)], atol=5)
@@ -160,7 +164,9 @@ class Annotate(InFolder):
         command = [MEROS, "annotate", *map(str, OPTIONS), "proteome.tar", "db", "out"]
         screen, terminal = pty.openpty()
         subprocess.run(command, stderr=terminal, check=False)
-        self.assertRegex(os.read(screen, 1 << 16).decode(), r"\r\x1b\[Kmeros: \d+%, \d+ chains, [\d.]+ a second, [\d:]+ left")
+        self.assertRegex(
+            os.read(screen, 1 << 16).decode(), r"\r\x1b\[Kmeros: \d+%, \d+ chains, [\d.]+ a second, [\d:]+ left"
+        )
         os.close(screen)
         os.close(terminal)
         self.assertNotRegex(subprocess.run(command, capture_output=True, check=False).stderr.decode(), "[\r\x1b]")

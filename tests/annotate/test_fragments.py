@@ -13,8 +13,8 @@ STARTS = range(1, 1602, 200)
 def fragment(number, start):
     end = min(start + 1399, LENGTH)
     reference = f"DBREF  XXXX A    1  {end - start + 1:4}  UNP    Q8WZ42   TITIN_HUMAN  {start:5}  {end:5}\n"
-    header = f"COMPND    MOL_ID: 1;\nSOURCE    MOL_ID: 1;\nSOURCE   2 ORGANISM_TAXID: 9606\n{reference}"
-    return f"AF-Q8WZ42-F{number}-model_v4", header + pdb(walk(LENGTH)[start - 1 : end])
+    header = "COMPND    MOL_ID: 1;\nCOMPND   2 CHAIN: A\nSOURCE    MOL_ID: 1;\nSOURCE   2 ORGANISM_TAXID: 9606\n"
+    return f"AF-Q8WZ42-F{number}-model_v4", header + reference + pdb(walk(LENGTH)[start - 1 : end])
 
 
 class Fragments(InFolder):

@@ -82,14 +82,12 @@ class Slurm(InFolder):
         wait_for(lambda: len(run("squeue", "-h", "-r", "-j", job).splitlines()) == 1, "the other task")
         stuck = 2 if Path("out.1_run.json").exists() else 1
         wait_for(Path(f"out.{stuck}.journal").exists, "the journal")
-        run("scontrol", "requeuehold", f"{job}_{stuck}")
+        run("scontrol", "requeue", f"{job}_{stuck}")
         wait_for(lambda: run("squeue", "-h", "-j", job, "-o", "%T") == "PENDING", "the requeue")
-        Path("last.pdb").unlink()
-        write("last.pdb", pdb(walk(30)))
-        run("scontrol", "release", f"{job}_{stuck}")
-        run("scontrol", "update", f"JobId={job}_{stuck}", "StartTime=now")
+        self.serve("cp", write("model.pdb", pdb(walk(30))), "last.pdb")
         wait_for(Path("out_run.json").exists, "the merge")
 
+        Path("model.pdb").replace("last.pdb")
         meros("annotate", *arguments, "whole", status=3)
         self.assertEqual(tables("out"), tables("whole"))
         self.assertEqual(record("out")["counts"]["restarts"], 1)
