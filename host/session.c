@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "host/database_weights.h"
+
 enum {
     LONG_CHAIN = 512, /* Merizo-search's, for --length_conditional_iterate */
     /* What a residue of a batch costs, with the batches that are read before it and written after it. */
@@ -110,14 +112,7 @@ meros_status meros_session_database(meros_session *session, meros_error *err)
     if (meros_database_open(&session->database, settings->database, err) ||
         meros_database_restrict(session->database, &filter, session->limits.threads, err))
         return err->status;
-    const meros_database_embedder own = meros_database_get_embedder(session->database);
-    if (!own.bytes.length) {
-        const bool is_chosen = strcmp(settings->weights, "bundled") != 0;
-        return meros_weights_find(&session->embedder, MEROS_EMBEDDER, is_chosen ? settings->weights : "published", err);
-    }
-    char source[1024];
-    snprintf(source, sizeof source, "%s, from the copy in %s", own.source, settings->database);
-    return meros_weights_from(&session->embedder, own.bytes, source, err);
+    return meros_database_weights(&session->embedder, session->database, settings->weights, err);
 }
 
 meros_status meros_session_devices(meros_session *session, meros_error *err)

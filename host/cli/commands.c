@@ -7,6 +7,11 @@ static void annotate_defaults(meros_settings *settings)
     settings->min_coverage = 0; /* half a fold must find the whole, to be joined with its other half */
 }
 
+static void cluster_defaults(meros_settings *settings)
+{
+    settings->candidates = 50; /* they are all representatives, so few are relatives */
+}
+
 const command commands[COMMAND_COUNT] = {
     [ANNOTATE] = {"annotate", "INPUT... DB PREFIX", "Give each domain of a proteome its best relative and CATH code",
                   "Results go to PREFIX_domains.tsv and .gff3; a run that was stopped goes on where it was",
@@ -24,7 +29,7 @@ const command commands[COMMAND_COUNT] = {
     [CLASSIFY] = {"classify", "INPUT...", "Guess each domain's CATH class, architecture and topology",
                   "The table goes to standard output; no database is needed", "domains/", meros_run_classify, NULL},
     [CLUSTER] = {"cluster", "DB PREFIX", "Cluster a database's domains by TM-score and coverage",
-                 "They go to PREFIX_cluster.tsv", "-m 0.6 db out", meros_run_cluster, NULL},
+                 "They go to PREFIX_cluster.tsv", "-m 0.6 db out", meros_run_cluster, cluster_defaults},
     [ALIGN] = {"align", "QUERY TARGET", "Run TM-align on all pairs of chains, or on listed pairs",
                "The table goes to standard output", "--format query,target,q_tm,cigar model.cif domains/",
                meros_run_align, NULL},
