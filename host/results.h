@@ -9,7 +9,7 @@
 #define MEROS_RECORD_SUFFIX "_run.json"
 #define MEROS_ORDER_SUFFIX "_run.order"
 
-enum { MEROS_MOST_TABLES = 6, MEROS_ORDER = MEROS_MOST_TABLES, MEROS_RECORD, MEROS_RESULT_FILES };
+enum { MEROS_MOST_TABLES = 10, MEROS_ORDER = MEROS_MOST_TABLES, MEROS_RECORD, MEROS_RESULT_FILES };
 
 /* The order file is a list of these. What lies before a table's first one is its header. */
 typedef struct {

@@ -53,8 +53,13 @@ typedef struct {
 
     const char *format, *superposed;
     bool headers, report_insignificant, metadata_json;
+    bool report, colour_scripts;
 
     const char *mirror;
+
+    const char *host, *allowed_hosts;
+    int32_t port, max_queue;
+    int64_t max_upload;
 
     /* Merizo-search's scripts may give these, which change nothing. */
     const char *search_metric, *multi_domain_mode;
@@ -79,6 +84,10 @@ static inline meros_settings meros_default_settings(void)
                             .min_tm = 0.5,
                             .min_coverage = 0.7,
                             .max_evalue = NAN,
+                            .host = "127.0.0.1",
+                            .port = 8080,
+                            .max_queue = 128,
+                            .max_upload = 32 << 20,
                             .search_metric = "IP",
                             .multi_domain_mode = "exhaustive_tmalign",
                             .search_batchsize = 262144,

@@ -16,15 +16,24 @@ class Structure(NamedTuple):
     name: str
     sequence: str
     ca: NDArray[np.float32]
+    label: str = ""  # for a chain, its domains' labels with commas between
+    split: str = ""
+    domain: NDArray[np.uint8] | None = None  # of each residue, from 1; 0 for none
+    plddt: NDArray[np.uint8] | None = None
 
 
 def from_npz(path: Path) -> list[Structure]:
     """The shared folder stores coordinates as steps, in tenths of an angstrom."""
-    arrays = np.load(path)
+    arrays = dict(np.load(path))
     ca = (np.cumsum(arrays["steps"].T, 0) / 10).astype(np.float32)
     letters, offsets = arrays["seq"].tobytes().decode(), arrays["offsets"]
-    spans = map(slice, offsets[:-1], offsets[1:])
-    return [Structure(str(name), letters[at], ca[at]) for name, at in zip(arrays["names"], spans, strict=True)]
+    entries = zip(
+        arrays["names"], arrays["labels"], arrays["splits"], map(slice, offsets[:-1], offsets[1:]), strict=True
+    )
+    return [
+        Structure(str(name), letters[at], ca[at], str(label), str(split), arrays["domain"][at], arrays["plddt"][at])
+        for name, label, split, at in entries
+    ]
 
 
 def pack(path: Path, structures: Sequence[Structure]) -> None:
@@ -44,18 +53,23 @@ def unpack(path: Path) -> list[Structure]:
     return [Structure(str(i), letters[at], ca[at]) for i, at in enumerate(map(slice, offsets[:-1], offsets[1:]))]
 
 
-def write_traces(folder: Path, structures: Sequence[Structure]) -> Path:
-    """Saves each structure as a PDB file of C-alphas."""
+def pdb_text(structure: Structure) -> str:
+    """C-alphas, with any pLDDT as their B-factors."""
     codes = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL UNK"
     names = dict(zip("ARNDCQEGHILKMFPSTWYVX", codes.split(), strict=True))
+    plddt = [0] * len(structure.ca) if structure.plddt is None else structure.plddt.tolist()
+    atoms = enumerate(zip(structure.sequence, structure.ca.tolist(), plddt, strict=True), 1)
+    lines = (
+        f"ATOM  {i:5d}  CA  {names[letter]} A{i:4d}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00{b:6.2f}           C  \n"
+        for i, (letter, (x, y, z), b) in atoms
+    )
+    return ("TITLE     ALPHAFOLD PREDICTION\n" if any(plddt) else "") + "".join(lines) + "END\n"
+
+
+def write_traces(folder: Path, structures: Sequence[Structure]) -> Path:
     folder.mkdir()
     for structure in structures:
-        atoms = enumerate(zip(structure.sequence, structure.ca.tolist(), strict=True), 1)
-        lines = (
-            f"ATOM  {i:5d}  CA  {names[letter]} A{i:4d}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           C  \n"
-            for i, (letter, (x, y, z)) in atoms
-        )
-        (folder / f"{structure.name}.pdb").write_text("".join(lines) + "END\n")
+        (folder / f"{structure.name}.pdb").write_text(pdb_text(structure))
     return folder
 
 

@@ -180,16 +180,26 @@ meros_status meros_look_up(meros_pieces *pieces, int32_t first, const meros_sear
     return align_step(pieces, first, FIRST_STEP, searcher, err);
 }
 
+static int by_score(const void *left, const void *right)
+{
+    const meros_vote *a = left, *b = right;
+    return a->score != b->score ? (a->score < b->score ? 1 : -1) : (a->row > b->row) - (a->row < b->row);
+}
+
+static void keep_best_votes(meros_piece *piece)
+{
+    qsort(piece->votes, piece->aligned, sizeof *piece->votes, by_score);
+    piece->found = piece->aligned = piece->aligned < MEROS_KEPT_VOTES ? piece->aligned : MEROS_KEPT_VOTES;
+    meros_vote *fewer = realloc(piece->votes, (piece->found + 1) * sizeof *fewer);
+    if (fewer) piece->votes = fewer;
+}
+
 meros_status meros_look_further(meros_pieces *pieces, int32_t first, const meros_searcher *searcher, meros_error *err)
 {
     for (int64_t depth = FIRST_STEP; depth < searcher->options.candidates;) {
         depth *= GROWTH;
         if (align_step(pieces, first, depth, searcher, err)) return err->status;
     }
-    for (int32_t p = first; p < pieces->count; p++) {
-        meros_piece *piece = meros_piece_at(pieces, p);
-        free(piece->votes);
-        piece->votes = NULL;
-    }
+    for (int32_t p = first; p < pieces->count; p++) keep_best_votes(meros_piece_at(pieces, p));
     return MEROS_OK;
 }

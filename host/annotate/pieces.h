@@ -30,7 +30,7 @@ typedef struct {
     float packing;  /* contacts between residues that are far apart along it, per residue */
     int32_t neck;   /* where it would part most easily; 0 if it is too short for that */
 
-    meros_vote *votes; /* its nearest rows, while more may be aligned */
+    meros_vote *votes; /* its nearest rows while more may be aligned, and then its best few, best first */
     int32_t found, aligned;
     meros_match best, best_labelled;
     meros_match part; /* the target that best explains only some of it */
@@ -46,7 +46,10 @@ typedef struct {
     meros_buffer positions, ca, sequence; /* for each residue; the first is its place in the chain, and rises */
 } meros_pieces;
 
-enum { MEROS_LEAST_PART = 40 }; /* residues that are worth a search of their own */
+enum {
+    MEROS_LEAST_PART = 40, /* residues that are worth a search of their own */
+    MEROS_KEPT_VOTES = 5
+};
 
 /* Returns the piece's index, or -1 if memory ran out. `positions` must not lie in the pieces. */
 int32_t meros_pieces_add(meros_pieces *pieces, int32_t chain, const int32_t *positions, int32_t count, meros_cut cut);

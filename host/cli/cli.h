@@ -14,6 +14,7 @@ typedef enum {
     ALIGN,
     EMBED,
     INSPECT,
+    SERVE,
     MERGE,
     DOWNLOAD,
     INDEX,

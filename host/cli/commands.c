@@ -37,6 +37,8 @@ const command commands[COMMAND_COUNT] = {
                "They go to PREFIX.npy, and the names to PREFIX.names", "domains/ out", meros_run_embed, NULL},
     [INSPECT] = {"inspect", "INPUT...", "Show the chains that are read from each input",
                  "The table goes to standard output", "proteins/", meros_run_inspect, NULL},
+    [SERVE] = {"serve", "DB...", "Search from a web page, or through a JSON API", "It runs until it is stopped",
+               "--port 8080 cath ted_365M", meros_run_serve, NULL},
     [MERGE] = {"merge", "PREFIX... OUT", "Join the shards of a run, or several databases",
                "OUT gets the files of an unsharded run, or is the new database", "human.1 human.2 human",
                meros_run_merge, NULL},

@@ -24,7 +24,9 @@ static void print_option(FILE *file, const option *shown, const meros_settings *
     snprintf(name, sizeof name, "--%s %s", shown->name, shown->value_name);
     fprintf(file, "  %-3s %-29s %s", letter, name, shown->help);
     json_t *value = option_value(defaults, shown);
-    if (json_is_number(value)) fprintf(file, " [%g]", json_number_value(value));
+    const bool is_size = shown->type == BYTES;
+    if (json_is_number(value))
+        fprintf(file, is_size ? " [%gM]" : " [%g]", ldexp(json_number_value(value), -20 * is_size));
     if (json_is_string(value)) fprintf(file, " [%s]", json_string_value(value));
     if (json_is_true(value)) fputs(" [on]", file);
     json_decref(value);

@@ -46,6 +46,10 @@ const option options[] = {
      "also write the hits' metadata, as a JSON array", 0, 0},
     {"superposed", 0, LISTING_HITS, RARE | INCIDENTAL, TEXT, FIELD(superposed), "DIR",
      "save each hit, moved onto its query", 0, 0},
+    {"report", 0, SEARCHING | 1 << SEGMENT, 0, FLAG, FIELD(report), "", "also write PREFIX.html, to look at offline", 0,
+     0},
+    {"colour-scripts", 0, SAVING | 1 << ANNOTATE, RARE, FLAG, FIELD(colour_scripts), "",
+     "also write PyMOL and ChimeraX scripts that colour the domains", 0, 0},
 
     {"labels", 0, 1 << CREATEDB, INCIDENTAL, TEXT, FIELD(labels), "TSV", "label the domains: name, CATH code", 0, 0},
     {"cath-names", 0, 1 << CREATEDB | 1 << ANNOTATE, INCIDENTAL, TEXT, FIELD(cath_names), "FILE",
@@ -88,6 +92,13 @@ const option options[] = {
     {"shard", 0, SHARDING, INCIDENTAL, SHARD, FIELD(shard), "I/N", "do only part I of N, for 'meros merge' to join", 0,
      0},
     {"mirror", 0, 1 << DOWNLOAD, INCIDENTAL, TEXT, FIELD(mirror), "URL", "fetch from this copy of the sources", 0, 0},
+
+    {"host", 0, 1 << SERVE, 0, TEXT, FIELD(host), "ADDRESS", "where to listen", 0, 0},
+    {"port", 0, 1 << SERVE, 0, INTEGER, FIELD(port), "INT", "its port; 0 for any that is free", 0, UINT16_MAX},
+    {"allowed-hosts", 0, 1 << SERVE, 0, TEXT, FIELD(allowed_hosts), "NAMES",
+     "further names that browsers may use for it", 0, 0},
+    {"max-upload", 0, 1 << SERVE, 0, BYTES, FIELD(max_upload), "SIZE", "largest structure file to take", 0, 0},
+    {"max-queue", 0, 1 << SERVE, 0, INTEGER, FIELD(max_queue), "INT", "most requests to hold at once", 1, 10000},
 
     {"devices", 'd', EVERY, INCIDENTAL, TEXT, FIELD(devices), "NAMES", "auto, cpu, cuda, or some: cuda:0,cuda:2", 0, 0},
     {"threads", 't', EVERY, INCIDENTAL, INTEGER, FIELD(threads), "INT", "CPU threads; -1 for all of the job's", -1,
