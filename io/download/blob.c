@@ -4,6 +4,8 @@
 #include <openssl/evp.h>
 #include <stdio.h>
 
+#include "io/file.h"
+
 meros_status meros_blob_matches(bool *matches, meros_span content, const char *hash, meros_error *err)
 {
     char head[32], text[2 * EVP_MAX_MD_SIZE + 1] = "";
@@ -17,4 +19,13 @@ meros_status meros_blob_matches(bool *matches, meros_span content, const char *h
     for (size_t i = 0; i < size; i++) snprintf(text + 2 * i, 3, "%02x", sum[i]);
     *matches = strcmp(text, hash) == 0;
     return is_done ? MEROS_OK : meros_fail(err, MEROS_E_IO, "OpenSSL cannot compute SHA-1 here");
+}
+
+meros_status meros_blob_matches_file(bool *matches, const char *path, const char *hash, meros_error *err)
+{
+    meros_span content;
+    if (meros_map_file(&content, path, err)) return err->status;
+    const meros_status status = meros_blob_matches(matches, content, hash, err);
+    meros_unmap(content);
+    return status;
 }

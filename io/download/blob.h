@@ -5,5 +5,6 @@
 
 /* `hash` is in lower-case hexadecimal. */
 meros_status meros_blob_matches(bool *matches, meros_span content, const char *hash, meros_error *err);
+meros_status meros_blob_matches_file(bool *matches, const char *path, const char *hash, meros_error *err);
 
 #endif
