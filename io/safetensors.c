@@ -88,12 +88,15 @@ meros_status meros_safetensors_parse(meros_checkpoint **out, const char *bytes, 
     read_shape(checkpoint, json_object_get(header, "__metadata__"));
 
     const size_t data_start = sizeof header_size + header_size;
+    size_t claimed = 0; /* tensors may not overlap, so reading them all costs no more than the file's size */
     for (void *at = json_object_iter(header); at; at = json_object_iter_next(header, at)) {
         if (!is_float32(json_object_iter_value(at))) continue;
         meros_tensor *tensor = &checkpoint->tensors[checkpoint->count++];
         tensor->name = names;
         names = stpcpy(names, json_object_iter_key(at)) + 1;
-        if (locate_tensor(tensor, json_object_iter_value(at), bytes + data_start, size - data_start)) continue;
+        if (locate_tensor(tensor, json_object_iter_value(at), bytes + data_start, size - data_start) &&
+            (claimed += tensor->size * sizeof(float)) <= size - data_start)
+            continue;
         status = meros_fail(err, MEROS_E_FORMAT, "%s: tensor %s is cut short or misplaced", source, tensor->name);
         goto done;
     }

@@ -79,8 +79,8 @@ def weights(shape: Shape) -> dict[str, NDArray[np.float32]]:
     return tensors
 
 
-def save(path: Path, shape: Shape, tensors: dict[str, NDArray[np.float32]]) -> None:
-    metadata = {"network": "merizo", "frames": "trace", "shape": json.dumps(shape._asdict())}
+def save(path: Path, shape: Shape, tensors: dict[str, NDArray[np.float32]], frames: str = "trace") -> None:
+    metadata = {"network": "merizo", "frames": frames, "shape": json.dumps(shape._asdict())}
     header: dict[str, object] = {"__metadata__": metadata}
     end = 0
     for name, tensor in tensors.items():

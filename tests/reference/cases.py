@@ -32,6 +32,12 @@ def chain(length, seed=0):
     return Structure(f"walk{length:04d}", sequence, ca.round(3).astype(np.float32))
 
 
+def backbone(structure):
+    """Each residue's N and C, in random directions from its C-alpha."""
+    bonds = np.random.RandomState(len(structure.ca)).normal(size=(len(structure.ca), 2, 3))
+    return (structure.ca[:, None] + 1.5 * bonds / np.linalg.norm(bonds, axis=2, keepdims=True)).astype(np.float32)
+
+
 def labelings(count=400):
     """Runs of random labels, many of them near the two size limits, on chains with some breaks."""
     random = np.random.RandomState(2)

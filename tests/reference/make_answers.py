@@ -24,14 +24,20 @@ def embeddings():
     return torch.cat([model(torch.tensor(cases.chain(n).ca).double()[None]) for n in cases.EMBEDDED_LENGTHS])
 
 
-def segmenter_outputs(shape):
+def frames(structure, kind):
+    ca = torch.tensor(structure.ca).double()[None]
+    n, c = torch.tensor(cases.backbone(structure)).double()[None].unbind(2)
+    return networks.trace_frames(ca) if kind == "trace" else networks.published_frames(torch.stack((n, ca, c), 2))
+
+
+def segmenter_outputs(shape, kind="trace"):
     """For each chain, flat: its class logits, its in-domain logits, and its confidence as one domain."""
     model = networks.Merizo(networks.MerizoShape(*shape)).double()
     model.load_state_dict({name: torch.tensor(tensor) for name, tensor in seeded.weights(shape).items()})
     for structure in map(cases.chain, cases.SEGMENTED_LENGTHS):
         types = torch.tensor([[cases.LETTERS.index(letter) for letter in structure.sequence]])
         ca = torch.tensor(structure.ca).double()[None]
-        classes, in_domain = model(types, networks.trace_frames(ca), ca)
+        classes, in_domain = model(types, frames(structure, kind), ca)
         yield torch.cat([classes.flatten(), in_domain.flatten(), model.decoder_head.confidence(classes)])
 
 
@@ -39,6 +45,7 @@ def main():
     answers = {"embeddings": embeddings().float()}
     for name, shape in cases.SHAPES.items():
         answers[name] = torch.cat(list(segmenter_outputs(shape))).float()
+    answers["published frames"] = torch.cat(list(segmenter_outputs(cases.SHAPES["odd"], "published"))).float()
     answers["domains"] = np.concatenate([chop.finish(labels, ca) for labels, ca in cases.labelings()]).astype(np.uint8)
     np.savez_compressed(HERE / "answers.npz", **answers)
 

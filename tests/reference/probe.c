@@ -1,5 +1,6 @@
 /* tests/reference/probe.c - writes what the models compute on the way, which no command shows, to stdout.
  *   probe DEVICE 0 logits SET WEIGHTS   floats; for each chain: class logits, in-domain logits, its confidence
+ *   probe DEVICE 0 logits SET WEIGHTS BACKBONE   the same, given the floats of each residue's N and C
  *   probe DEVICE 0 finish SET LABELS    int32 labels in, int32 domain numbers out */
 #include "io/safetensors.h"
 #include "models/chop.h"
@@ -87,11 +88,14 @@ int main(int argc, char **argv)
     meros_device *device = bench_open_device(argc, argv, 3, "logits|finish SET FILE");
     size_t size = 0;
     char *storage = NULL, *file = bench_read(argv[5], &size);
-    const meros_batch set = bench_load_set(argv[4], &storage);
+    char *backbone = argc > 6 ? bench_read(argv[6], &(size_t){0}) : NULL;
+    meros_batch set = bench_load_set(argv[4], &storage);
+    set.backbone = (const float *)backbone;
     if (strcmp(argv[3], "logits") == 0)
         write_logits(device, set, file, size);
     else
         write_domains(set, (int32_t *)file);
+    free(backbone);
     free(file);
     free(storage);
     meros_device_close(device);

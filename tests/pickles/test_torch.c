@@ -1,4 +1,4 @@
-/* tests/torch/test_torch.c - files that PyTorch and NumPy wrote (see make_files.py): whole, cut short and damaged. */
+/* tests/pickles/test_torch.c - files that PyTorch and NumPy wrote (see make_files.py): whole, cut short and damaged. */
 #include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ enum { EXPECTED_COUNT = sizeof expected / sizeof *expected, GRID = 2 };
 static const char *path_of(const char *name)
 {
     static char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/torch/files/%s", getenv("MEROS_TESTS"), name);
+    snprintf(path, sizeof path, "%s/pickles/files/%s", getenv("MEROS_TESTS"), name);
     return path;
 }
 
