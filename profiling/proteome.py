@@ -1,0 +1,111 @@
+#!/usr/bin/env python3
+"""Times `meros annotate` on tars of AlphaFold models at two sizes, and checks that random kills lose nothing."""
+
+import argparse
+import gzip
+import io
+import itertools
+import os
+import random
+import signal
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import sets
+from measure import time_once
+
+HERE = Path(__file__).resolve().parent
+TABLES = ("_domains.tsv", "_domains.gff3", "_refused.tsv")
+Model = tuple[str, bytes]
+
+
+def pack(path: Path, models: Sequence[Model], count: int) -> Path:
+    """Repeats the models, each time under new names."""
+    with tarfile.open(path, "w") as archive:
+        for number, (name, content) in zip(range(count), itertools.cycle(models)):
+            member = tarfile.TarInfo(f"{number // len(models)}-{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+            archive.members.clear()  # type: ignore[attr-defined]
+    return path
+
+
+def show(case: str, count: int, command: Sequence[object]) -> tuple[float, int]:
+    seconds, peak = time_once(command)
+    print(f"| {case} | {count:,} | {seconds:.1f} s | {count / seconds:.3g} | {peak / 1e6:.0f} MB |", flush=True)
+    return seconds, peak
+
+
+def show_tenfold(case: str, models: Sequence[Model], count: int, tar: Path, command: Sequence[object]) -> None:
+    runs = []
+    for size in (count, 10 * count):
+        pack(tar, models, size)
+        runs.append(show(case, size, command))
+    print(f"| ten times the input | | {runs[1][0] / runs[0][0]:.1f}x | | {runs[1][1] / runs[0][1]:.2f}x |", flush=True)
+
+
+def kill_at_random(command: Sequence[object], folder: Path, kills: int) -> str:
+    words = list(map(str, command))
+    seconds, _ = time_once([*words, folder / "whole"])
+    expected = [(folder / f"whole{suffix}").read_bytes() for suffix in TABLES]
+    moments, left, resumed, finished = random.Random(0), kills, 0, 0
+    while left >= 0:
+        process = subprocess.Popen([*words, folder / "killed"], stderr=subprocess.PIPE, text=True)
+        try:
+            said = process.communicate(timeout=moments.uniform(0, seconds * 0.7) if left else None)[1]
+        except subprocess.TimeoutExpired:
+            process.send_signal(moments.choice((signal.SIGKILL, signal.SIGTERM)))
+            said = process.communicate()[1]
+        resumed += "resuming after" in said
+        left -= process.returncode < 0 or not left
+        if process.returncode >= 0:
+            finished += 1
+            if process.returncode or [(folder / f"killed{suffix}").read_bytes() for suffix in TABLES] != expected:
+                sys.exit(f"a run that was killed ended otherwise than an unbroken one:\n{said}")
+    return f"{kills} kills: {resumed} runs resumed, and the {finished} that ended gave the unbroken run's bytes."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-d", "--devices", default="cpu", help="cpu, cuda, or some cards")
+    parser.add_argument("-t", "--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--models", type=int, help="in the smaller run [22,000 on GPUs, 60 on the CPU]")
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--database", type=Path, help="cath.npz as a labelled database, to save making it")
+    parser.add_argument("--meros", type=Path, default=HERE.parent / "build/meros")
+    parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared", help="the reference data")
+    options = parser.parse_args()
+    data, on_cpu = options.shared / "data", options.devices.startswith("cpu")
+    count, flags = options.models or (60 if on_cpu else 22_000), ["-d", options.devices, "-t", options.threads]
+    structures = sets.from_npz(data / "afdb.npz")
+    structures = structures[:: max(len(structures) // count, 1)][:count]
+    traces = [(f"{s.name}.pdb.gz", gzip.compress(sets.pdb_text(s).encode(), 6)) for s in structures]
+    whole = [(path.name, path.read_bytes()) for path in sorted((data / "alphafold").iterdir())]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, tar, database = Path(scratch), Path(scratch) / "models.tar", options.database
+        if not database:
+            cath, database = sets.from_npz(data / "cath.npz"), folder / "cath"
+            (folder / "labels").write_text("".join(f"{s.name}\t{s.label}\n" for s in cath))
+            domains = sets.write_traces(folder / "domains", cath)
+            time_once([options.meros, "createdb", *flags, "--labels", folder / "labels", domains, database])
+        annotate = [options.meros, "annotate", *flags, tar, database]
+        print("| input | models | time | models/s | peak memory |\n| --- | --- | --- | --- | --- |")
+        show_tenfold("C-alpha models", traces, count, tar, [*annotate, folder / "out"])
+        pack(tar, whole, count)
+        show("full-atom models", count, [*annotate, folder / "out"])
+        if on_cpu:  # it cannot get to a proteome's size, so this shows what the count of files alone costs
+            scrap = sets.pdb_text(sets.Structure("", structures[0].sequence[:12], structures[0].ca[:12]))
+            scraps = [("AF-P00001-F1-model_v6.pdb.gz", gzip.compress(scrap.encode()))]
+            show_tenfold("12-residue chains", scraps, 22_000, tar, [*annotate, folder / "out"])
+        if options.kills:
+            pack(tar, traces, count // 4)
+            print(f"\n{kill_at_random(annotate, folder, options.kills)}")
+
+
+if __name__ == "__main__":
+    main()
