@@ -22,12 +22,7 @@ typedef struct {
 
 static const float *stored_row(const cluster_run *run, int32_t rank)
 {
-    int64_t row = run->row_of[rank];
-    for (int32_t part = 0;; part++) {
-        const meros_database_rows rows = meros_database_get_rows(run->options->database, part);
-        if (row < rows.count) return rows.unit + row * MEROS_DIM;
-        row -= rows.count;
-    }
+    return meros_database_get_row(run->options->database, run->row_of[rank]).unit;
 }
 
 /* The scan has one filter, an upper limit on length. Among peers it is spent on keeping to the earlier ones, and a

@@ -3,7 +3,7 @@
 
 #include "host/cluster/cluster.h"
 #include "host/commands/commands.h"
-#include "io/output.h"
+#include "host/database_weights.h"
 
 enum { LAST = -1 };
 
@@ -54,9 +54,7 @@ static meros_status cluster(meros_session *session, const meros_database *databa
     const meros_clusterer clusterer = {.crew = session->crew,
                                        .database = database,
                                        .candidates = settings->candidates,
-                                       .min_cosine = isnan(settings->min_cosine)
-                                                         ? meros_database_get_embedder(database).min_cosine
-                                                         : settings->min_cosine,
+                                       .min_cosine = isnan(settings->min_cosine) ? -1 : settings->min_cosine,
                                        .min_tm = settings->min_tm,
                                        .min_coverage = settings->min_coverage,
                                        .fast = settings->fast,
@@ -76,7 +74,12 @@ meros_status meros_run_cluster(meros_session *session, meros_error *err)
     if (meros_database_open(&database, session->settings->database, err)) return err->status;
     meros_output output = {0};
     meros_clustering clustering = {0};
-    const meros_status status = cluster(session, database, &output, &clustering, err);
+    meros_weights embedder = {0}; /* only to check that several databases share one */
+    meros_status status = meros_database_members(database) > 1
+                              ? meros_database_weights(&embedder, database, session->settings->weights, err)
+                              : MEROS_OK;
+    if (!status) status = cluster(session, database, &output, &clustering, err);
+    meros_weights_free(&embedder);
     free(clustering.rows);
     meros_outputs_close(&output, 1);
     meros_database_close(database);

@@ -28,17 +28,19 @@ static void add_row(meros_database_writer *writer, int32_t row)
                                       .length = &trace.length};
     const meros_database_about about = {
         .name = "row", .chain = "row", .chopping = "", .positions = "", .metadata = meros_span_of("")};
-    meros_database_add(writer, &rows, &trace, &about);
+    meros_database_add(writer, &rows, &trace, &about, row);
 }
 
 static meros_database *make_database(const char *path)
 {
     meros_error err;
     meros_database_writer *writer;
-    require(meros_database_create(&writer, path, &err), &err);
+    require(meros_database_create(&writer, path, &(meros_database_plan){0}, &err), &err);
+    require(meros_database_start(writer, &err), &err);
     for (int32_t row = 0; row < ROWS; row++) add_row(writer, row);
-    const meros_database_embedder embedder = {.bytes = meros_span_of("none"), .source = "none", .min_cosine = -1};
-    require(meros_database_commit(writer, &embedder, &err), &err);
+    const meros_database_extras extras = {.embedder = {.bytes = meros_span_of("none"), .source = "none"}};
+    bool is_new;
+    require(meros_database_commit(writer, &extras, &is_new, &err), &err);
     meros_database_writer_close(writer);
     meros_database *database;
     require(meros_database_open(&database, path, &err), &err);
