@@ -136,6 +136,8 @@ class Reading(InFolder):
             (cif(CA), ""),
         ):
             self.assertEqual(self.read_one(content)["mean_plddt"], want, content[:200])
+        for rule, content, want in (("yes", by_atom, "55.500"), ("no", by_residue, "")):
+            self.assertEqual(inspect("--plddt", rule, write("file", content))[0]["mean_plddt"], want)
 
     def test_refusals(self):
         far = CA.copy()
