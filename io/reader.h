@@ -30,7 +30,7 @@ typedef enum {
     MEROS_ENTRY_READ,
     MEROS_ENTRY_REFUSED,
     MEROS_ENTRY_PASSED_OVER, /* lay in a directory or archive, is no structure, and is not named as one */
-    MEROS_ENTRY_COPY         /* of an entry that was read */
+    MEROS_ENTRY_COPY         /* of an earlier entry, which was read */
 } meros_outcome;
 
 /* One file, or one member of an archive. Borrowed until the next call. */

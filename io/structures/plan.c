@@ -101,7 +101,7 @@ static int32_t assign(meros_plan *plan, meros_item *item)
     return claim->shard;
 }
 
-/* A PDB file takes about half the time of the same model's mmCIF. */
+/* A PDB file takes under half the time of the same model's mmCIF. */
 static int cost_of(const meros_input *input)
 {
     const meros_span path = meros_input_path(input);

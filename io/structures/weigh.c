@@ -26,7 +26,7 @@ static void offer(sample samples[KINDS], const char *name, int size)
     if (slot >= (uint64_t)size) return;
     free(to->name[slot]);
     to->name[slot] = strdup(name);
-}
+} /* NOLINT(clang-analyzer-unix.Malloc): it loses track of a slot that a hash chose */
 
 static double weigh_path(const char *path, int size, int depth);
 
