@@ -29,6 +29,14 @@ typedef struct {
     double from, to; /* along the map's side */
 } run;
 
+#ifdef __SANITIZE_ADDRESS__
+/* Fontconfig holds its configuration by offsets, which the leak checker cannot follow. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig\n";
+}
+#endif
+
 static colour from_hex(unsigned hex)
 {
     return (colour){(hex >> 16) / 255.0, (hex >> 8 & 255) / 255.0, (hex & 255) / 255.0};

@@ -115,7 +115,7 @@ static void test_share(void)
     make_many("many", 0, 100);
     make_many("many.tar", 100, 200);
     make_many("many.tar.gz", 0, 400);
-    check_share((meros_inputs){PATHS("many.tar.gz")}, 0.15); /* it is inflated in blocks */
+    check_share((meros_inputs){PATHS("many.tar.gz")}, 0.22); /* two blocks of 64 KiB are inflated ahead */
     check_share((meros_inputs){PATHS("many")}, 0.02);
     check_share((meros_inputs){PATHS("many.tar")}, 0.05);
     check_share((meros_inputs){PATHS("many/0/1.pdb", "many/1", "many/0/2.pdb")}, 0.02);
