@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_PARTNERS = 1 << 25 };
+enum { PARTNERS_PER_PAIR = 256 };
 
 void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int32_t query_length)
 {
@@ -16,7 +16,8 @@ void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int3
 
 bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew)
 {
-    return comparisons->count >= meros_crew_job_pairs(crew) || comparisons->query_residues >= MOST_PARTNERS;
+    const int64_t pairs = meros_crew_job_pairs(crew);
+    return comparisons->count >= pairs || comparisons->query_residues >= PARTNERS_PER_PAIR * pairs;
 }
 
 meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *crew, meros_batch queries,

@@ -1,40 +1,77 @@
-/* host/crew.c - a crew of one device. */
+/* host/crew.c - the stages as chores, and what each item of them costs. Only the first device starts with the crew, so
+ * that one query is as quick on a node of eight cards as on one. */
 #include "host/crew.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "host/device.h"
+#include "host/devices/sharing.h"
 
-struct meros_crew {
-    meros_limits limits;
-    meros_device *device;
-    meros_segmenter *segmenter;
-    meros_embedder *embedder;
+enum {
+    CARD_RESIDUES = 1 << 19,
+    THREAD_RESIDUES = 1 << 13,
+    CARD_PAIRS = 1 << 17,
+    THREAD_PAIRS = 1 << 11,
+    PAIR_BYTES = 8192,      /* with its target, and the jobs that wait to be written */
+    RUNTIME_BYTES = 1 << 29 /* of the host's memory that CUDA takes for a card, and twice that for its libraries */
 };
+
+/* The length of a usual domain. */
+static const double DOMAIN_LENGTH = 170;
+
+static void make_name(meros_crew *crew)
+{
+    const int like = meros_crew_like_devices(crew), unlike = crew->list.count - like;
+    char *name = crew->name;
+    if (like > 1) name += sprintf(name, "%d x ", like);
+    name += sprintf(name, "%s", crew->hands[0].device->name);
+    if (unlike) sprintf(name, ", and %d of another model for the scan", unlike);
+}
+
+static meros_status start(meros_crew *crew, const char *names, meros_error *err)
+{
+    if (meros_choose_devices(&crew->list, names, err)) return err->status;
+    for (int d = 0; d < crew->list.count; d++) crew->hands[d].number = crew->second_hands[d].number = d;
+    const size_t needed = crew->list.are_cards ? (crew->list.count + 2) * (size_t)RUNTIME_BYTES : 0;
+    if (crew->limits.memory < needed)
+        return meros_fail(err, MEROS_E_MEMORY,
+                          "a run on %d GPU%s needs %zu MiB of host memory, and has %zu MiB; give it more, or -d cpu",
+                          crew->list.count, crew->list.count > 1 ? "s" : "", needed >> 20, crew->limits.memory >> 20);
+    if (meros_crew_start(crew, 0, err)) return err->status;
+    make_name(crew);
+    return MEROS_OK;
+}
 
 meros_status meros_crew_open(meros_crew **out, const char *names, const meros_limits *limits, meros_error *err)
 {
     meros_crew *crew = *out = calloc(1, sizeof *crew);
     if (!crew) return meros_out_of_memory(err);
     crew->limits = *limits;
-    if (!meros_device_open(&crew->device, names, limits->threads, err)) return MEROS_OK;
-    free(crew);
+    if (!start(crew, names, err)) return MEROS_OK;
+    meros_crew_close(crew);
     *out = NULL;
     return err->status;
 }
 
+static void close_hand(meros_hand *hand)
+{
+    meros_embedder_close(hand->embedder);
+    meros_segmenter_close(hand->segmenter);
+    meros_device_close(hand->device);
+}
+
 void meros_crew_close(meros_crew *crew)
 {
-    if (!crew) return;
-    meros_embedder_close(crew->embedder);
-    meros_segmenter_close(crew->segmenter);
-    meros_device_close(crew->device);
+    for (int d = 0; crew && d < crew->list.count; d++) {
+        close_hand(&crew->second_hands[d]);
+        close_hand(&crew->hands[d]);
+    }
     free(crew);
 }
 
 const char *meros_crew_name(const meros_crew *crew)
 {
-    return crew->device->name;
+    return crew->name;
 }
 
 const meros_limits *meros_crew_limits(const meros_crew *crew)
@@ -42,44 +79,130 @@ const meros_limits *meros_crew_limits(const meros_crew *crew)
     return &crew->limits;
 }
 
+const meros_device_list *meros_crew_devices(const meros_crew *crew)
+{
+    return &crew->list;
+}
+
 int64_t meros_crew_batch_residues(const meros_crew *crew)
 {
-    return crew->device->is_host ? 8192 * crew->limits.threads : 1 << 19;
+    if (crew->hands[0].device->is_host) return (int64_t)THREAD_RESIDUES * crew->limits.threads;
+    return (int64_t)CARD_RESIDUES * meros_crew_like_devices(crew);
 }
 
 int64_t meros_crew_job_pairs(const meros_crew *crew)
 {
-    return crew->device->is_host ? 2048 * crew->limits.threads : 1 << 17;
+    const int64_t affordable = (int64_t)(crew->limits.memory / 8 / PAIR_BYTES);
+    const int64_t wanted = crew->hands[0].device->is_host ? (int64_t)THREAD_PAIRS * crew->limits.threads
+                                                          : (int64_t)CARD_PAIRS * meros_crew_like_devices(crew);
+    return wanted < affordable ? wanted : affordable;
+}
+
+static meros_status load_segmenter(const meros_crew *crew, meros_hand *hand, meros_error *err)
+{
+    return hand->segmenter ? MEROS_OK : meros_segmenter_open(&hand->segmenter, hand->device, crew->segmenter, err);
+}
+
+static meros_status load_embedder(const meros_crew *crew, meros_hand *hand, meros_error *err)
+{
+    return hand->embedder ? MEROS_OK : meros_embedder_open(&hand->embedder, hand->device, crew->embedder, err);
+}
+
+static meros_status load_on_first(void *context, meros_error *err)
+{
+    meros_crew *crew = context;
+    if (crew->segmenter && load_segmenter(crew, crew->hands, err)) return err->status;
+    return crew->embedder ? load_embedder(crew, crew->hands, err) : MEROS_OK;
 }
 
 meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
 {
-    return meros_segmenter_open(&crew->segmenter, crew->device, checkpoint, err);
+    crew->segmenter = checkpoint;
+    return meros_crew_as_one(crew, 1, load_on_first, crew, err);
 }
 
 meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
 {
-    return meros_embedder_open(&crew->embedder, crew->device, checkpoint, err);
+    crew->embedder = checkpoint;
+    return meros_crew_as_one(crew, 1, load_on_first, crew, err);
 }
 
+typedef struct {
+    const meros_crew *crew;
+    const meros_batch *batch;
+    const meros_segment_options *options;
+    int32_t *domain;
+    float *output; /* confidences or embeddings */
+} network_job;
+
+/* These two are in the ratios of an H100's rates. The segmenter needs a larger run to fill a card. */
+static double segment_cost(const void *context, int64_t chain)
+{
+    const double length = meros_batch_length(((const network_job *)context)->batch, (int32_t)chain);
+    return length * (1 + length / 2000) / 4;
+}
+
+static double embed_cost(const void *context, int64_t chain)
+{
+    const double length = meros_batch_length(((const network_job *)context)->batch, (int32_t)chain);
+    return length * (length + 30) / 3000;
+}
+
+static meros_status segment_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
+{
+    const network_job *job = context;
+    const meros_batch some = meros_batch_part(*job->batch, (int32_t)first, (int32_t)count);
+    if (load_segmenter(job->crew, hand, err)) return err->status;
+    return meros_segment(hand->segmenter, &some, job->options, job->domain, job->output, err);
+}
+
+static meros_status embed_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
+{
+    const network_job *job = context;
+    const meros_batch some = meros_batch_part(*job->batch, (int32_t)first, (int32_t)count);
+    if (load_embedder(job->crew, hand, err)) return err->status;
+    return meros_embed(hand->embedder, &some, job->output + first * MEROS_DIM, err);
+}
+
+/* NOLINTBEGIN(readability-non-const-parameter): they are written through the job */
 meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, const meros_segment_options *options,
                                 int32_t *domain, float *confidence, meros_error *err)
 {
-    return meros_segment(crew->segmenter, batch, options, domain, confidence, err);
+    network_job job = {crew, batch, options, domain, confidence};
+    return meros_crew_share(crew, &(meros_chore){MEROS_TWO_STREAMS, batch->count, segment_cost, segment_some, &job},
+                            err);
 }
 
+/* The embedder packs a group while the last one runs, so one stream is enough. */
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err)
 {
-    return meros_embed(crew->embedder, batch, embeddings, err);
+    network_job job = {.crew = crew, .batch = batch, .output = embeddings};
+    return meros_crew_share(crew, &(meros_chore){MEROS_LIKE_DEVICES, batch->count, embed_cost, embed_some, &job}, err);
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+static double pair_cost(const void *context, int64_t pair)
+{
+    const meros_align_job *job = context;
+    const double cells = (double)meros_batch_length(&job->queries, job->pairs[pair].query) *
+                         meros_batch_length(&job->targets, job->pairs[pair].target);
+    return 0.15 + cells / (DOMAIN_LENGTH * DOMAIN_LENGTH);
 }
 
+static meros_status align_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
+{
+    meros_align_job some = *(const meros_align_job *)context;
+    some.count = count;
+    some.pairs += first;
+    some.results += first;
+    if (some.partner_offset) some.partner_offset += first;
+    hand->device->ops->align(hand->device, &some);
+    return meros_device_finish(hand->device, err);
+}
+
+/* A second stream would put more warps on a multiprocessor than its instruction cache serves. */
 meros_status meros_crew_align(meros_crew *crew, const meros_align_job *job, meros_error *err)
 {
-    crew->device->ops->align(crew->device, job);
-    return meros_device_finish(crew->device, err);
-}
-
-meros_device *meros_crew_first(const meros_crew *crew)
-{
-    return crew->device;
+    return meros_crew_share(crew, &(meros_chore){MEROS_LIKE_DEVICES, job->count, pair_cost, align_some, (void *)job},
+                            err);
 }

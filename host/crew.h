@@ -2,6 +2,7 @@
  * all is done; its results do not depend on how many there are. One thread at a time may use a crew. */
 #ifndef MEROS_CREW_H
 #define MEROS_CREW_H
+#include "host/device.h"
 #include "host/limits.h"
 #include "models/embedder.h"
 #include "models/segmenter.h"
@@ -15,12 +16,13 @@ void meros_crew_close(meros_crew *crew); /* accepts NULL */
 /* For people: "2 x NVIDIA H100". */
 const char *meros_crew_name(const meros_crew *crew);
 const meros_limits *meros_crew_limits(const meros_crew *crew);
+const meros_device_list *meros_crew_devices(const meros_crew *crew);
 /* The residues that a batch should have, to keep every device busy and yet end within seconds. */
 int64_t meros_crew_batch_residues(const meros_crew *crew);
 /* The same for the pairs of one alignment job. */
 int64_t meros_crew_job_pairs(const meros_crew *crew);
 
-/* The checkpoint may be freed afterwards. */
+/* Each at most once. The checkpoint must outlive the crew, whose devices load it when they first need it. */
 meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
 meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
 
@@ -29,7 +31,5 @@ meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, cons
                                 int32_t *domain, float *confidence, meros_error *err);
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err);
 meros_status meros_crew_align(meros_crew *crew, const meros_align_job *job, meros_error *err);
-
-meros_device *meros_crew_first(const meros_crew *crew);
 
 #endif

@@ -13,7 +13,12 @@ typedef struct {
     size_t gpu_memory; /* on each card; 0 for what is free */
 } meros_limits;
 
-/* Fills in what the user left at 0 from what the job was given. Fails if the memory is too little for any run. */
+/* What the job was given, by its CPU affinity and its cgroups. /proc is looked for under `root`, which is "" but in
+ * tests. */
+meros_limits meros_job_limits(const char *root);
+
+/* Fills in what the user left at 0 from what the job was given. Fails if the memory is too little for any run.
+ * It also sets the process's limit on the pages of mapped files. */
 meros_status meros_limits_complete(meros_limits *limits, meros_error *err);
 
 #endif

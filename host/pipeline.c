@@ -6,8 +6,8 @@
 #include "host/queue.h"
 
 /* Residues. The first batch is small, so that the devices start early, and each is twice the last. A streamed database
- * is read once for a batch, which then holds all that it can of a large proteome. */
-enum { FIRST_BATCH = 1 << 13, STREAMED_BATCH = 1 << 25 };
+ * is read once for a batch, which then starts at its full size. */
+enum { FIRST_BATCH = 1 << 13 };
 
 struct meros_pipeline {
     meros_session *session;
@@ -78,7 +78,8 @@ static void free_work(meros_task *task)
 static int64_t next_batch_size(const meros_session *session, int64_t last_size)
 {
     const bool is_streamed = session->index && meros_index_is_streamed(session->index);
-    const int64_t wanted = is_streamed ? STREAMED_BATCH : meros_crew_batch_residues(session->crew);
+    const int64_t wanted =
+        session->index ? meros_index_batch_residues(session->index) : meros_crew_batch_residues(session->crew);
     const int64_t affordable = meros_affordable_residues(session), most = wanted < affordable ? wanted : affordable;
     return is_streamed || 2 * last_size > most ? most : 2 * last_size;
 }

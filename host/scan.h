@@ -2,7 +2,8 @@
  * One thread at a time may use a scanner. */
 #ifndef MEROS_SCAN_H
 #define MEROS_SCAN_H
-#include "kernels/scan_ops.h"
+#include "host/scan/source.h"
+#include "kernels/collective.h"
 
 typedef struct {
     int32_t count;
@@ -19,19 +20,49 @@ typedef struct {
 
 typedef struct meros_scanner meros_scanner;
 
+/* Rows base + first to base + first + count - 1 of a source. first + count is at most INT32_MAX. */
+typedef struct {
+    const meros_source *source;
+    int64_t base;
+    int32_t first, count;
+} meros_shard_rows;
+
+/* Scanners on different devices, of rows that have one base. Several need the collective of those devices. */
+typedef struct {
+    int count;
+    meros_scanner *const *scanners;
+    meros_collective *collective;
+} meros_scanners;
+
 /* One embedding as a database stores it. One that is zero or not finite becomes a zero row, whose cosines are 0. */
 void meros_make_row(float *unit, int8_t *coarse, meros_rounding *rounding, const float *embedding);
 /* The same for a row that is a unit row already, or zero, or not finite. */
 void meros_round_row(int8_t *coarse, meros_rounding *rounding, const float *unit);
 
-/* The rows, at most INT32_MAX, are borrowed from the host, often from mapped files. They and the device must outlive
- * the scanner. Those that do not fit on the device are streamed through it. On failure *out is NULL. */
-meros_status meros_scanner_open(meros_scanner **out, meros_device *device, const meros_rows *rows, meros_error *err);
+/* How many more rows the device could keep. */
+int64_t meros_scan_room(meros_device *device);
+/* The source and the device must outlive the scanner. On failure *out is NULL. */
+meros_status meros_scanner_open(meros_scanner **out, meros_device *device, const meros_shard_rows *shard,
+                                meros_error *err);
 void meros_scanner_close(meros_scanner *scanner); /* accepts NULL */
+/* The rows that did not fit, and that each pass streams through the device. */
+int64_t meros_scanner_streamed(const meros_scanner *scanner);
 
 /* Query q gets found[q] <= k neighbours, from neighbours[q * k] on: highest cosine first, then lowest row.
  * A query that is zero or not finite has none. */
-meros_status meros_scan(meros_scanner *scanner, const meros_scan_queries *queries, meros_neighbour *neighbours,
+meros_status meros_scan(const meros_scanners *shards, const meros_scan_queries *queries, meros_neighbour *neighbours,
                         int32_t *found, meros_error *err);
+
+/* Adds one query's neighbours from another scan to its best k. Of equal cosines, those that it had stay ahead. */
+void meros_merge_neighbours(meros_neighbour *best, int32_t *found, const meros_neighbour *more, int32_t more_found,
+                            int32_t k);
+
+static inline meros_scan_queries meros_scan_queries_part(const meros_scan_queries *queries, int64_t first,
+                                                         int64_t count)
+{
+    return (meros_scan_queries){(int32_t)count, queries->embeddings + first * MEROS_DIM,
+                                queries->max_length ? queries->max_length + first : NULL, queries->min_cosine,
+                                queries->k};
+}
 
 #endif

@@ -1,7 +1,14 @@
-/* host/targets.c - the rows lie scattered in mapped files, so gathering waits for the disk more than it computes. */
+/* host/targets.c - the rows lie scattered in mapped files, so gathering waits for the disk more than it computes.
+ * Threads take them in rising order, and once they have waited, ask for many at a time. */
 #include "host/targets.h"
 
+#include <omp.h>
 #include <stdlib.h>
+
+#include "base/radix.h"
+#include "io/mapped.h"
+
+enum { WINDOW = 256, FIRST_READS = 4 };
 
 int32_t meros_targets_add(meros_targets *targets, int64_t row)
 {
@@ -13,17 +20,42 @@ int32_t meros_targets_add(meros_targets *targets, int64_t row)
     return place && !targets->rows.failed ? (int32_t)(*place - 1) : -1;
 }
 
+/* Each word of the result has a target in its low half. `words` has room for two for each. */
+static const uint64_t *in_row_order(const int64_t *rows, int32_t count, int64_t row_count, uint64_t *words)
+{
+    int shift = 0;
+    while (row_count >> shift > UINT32_MAX) shift++;
+    for (int32_t t = 0; t < count; t++) words[t] = (uint64_t)rows[t] >> shift << 32 | (uint32_t)t;
+    return meros_radix_sort(words, words + count, count, 4, 8);
+}
+
+/* A trace that fails is left empty. */
+static void find_traces(const meros_database *database, const int64_t *rows, const uint64_t *order, int32_t count,
+                        meros_database_trace *traces)
+{
+    int64_t window[WINDOW];
+    for (int32_t i = 0; i < count; i++) window[i] = rows[(uint32_t)order[i]];
+    const double start = omp_get_wtime();
+    bool is_fetched = false;
+    for (int32_t i = 0; i < count; i++) {
+        if (i >= FIRST_READS && !is_fetched && (is_fetched = meros_waited_for_disk(omp_get_wtime() - start, i)))
+            meros_database_prefetch_traces(database, window + i, count - i);
+        meros_error worded_later;
+        meros_database_get_trace(database, window[i], &traces[(uint32_t)order[i]], &worded_later);
+    }
+}
+
 static meros_status copy_traces(meros_targets *targets, const meros_database *database, int threads,
-                                meros_database_trace *traces, meros_error *err)
+                                meros_database_trace *traces, uint64_t *words, meros_error *err)
 {
     const int32_t count = (int32_t)targets->index_of.count;
+    const int32_t step = count / threads < WINDOW ? count / threads + 1 : WINDOW;
     const int64_t *rows = targets->rows.data;
+    const uint64_t *order = in_row_order(rows, count, meros_database_count(database), words);
     int64_t *offset = targets->offset;
-#pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
-    for (int32_t t = 0; t < count; t++) {
-        meros_error worded_below;
-        meros_database_get_trace(database, rows[t], &traces[t], &worded_below);
-    }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (int32_t first = 0; first < count; first += step)
+        find_traces(database, rows, order + first, count - first < step ? count - first : step, traces);
     for (int32_t t = 0; t < count; t++) {
         if (!traces[t].length && meros_database_get_trace(database, rows[t], &traces[t], err)) return err->status;
         offset[t + 1] = offset[t] + traces[t].length;
@@ -32,7 +64,10 @@ static meros_status copy_traces(meros_targets *targets, const meros_database *da
     targets->sequence = malloc(offset[count] + 1);
     if (!targets->ca || !targets->sequence) return meros_out_of_memory(err);
 #pragma omp parallel for num_threads(threads)
-    for (int32_t t = 0; t < count; t++) {
+    for (int32_t i = 0; i < count; i++) {
+        const uint32_t t = (uint32_t)order[i];
+        meros_note_read(traces[t].length * sizeof(float[3]));
+        meros_note_read(traces[t].length);
         memcpy(targets->ca + 3 * offset[t], traces[t].ca, traces[t].length * sizeof(float[3]));
         memcpy(targets->sequence + offset[t], traces[t].sequence, traces[t].length);
     }
@@ -45,8 +80,11 @@ meros_status meros_targets_gather(meros_targets *targets, const meros_database *
     const int32_t count = (int32_t)targets->index_of.count;
     meros_database_trace *traces = calloc(count + 1, sizeof *traces);
     targets->offset = calloc(count + 1, sizeof *targets->offset);
-    const meros_status status = traces && targets->offset ? copy_traces(targets, database, limits->threads, traces, err)
-                                                          : meros_out_of_memory(err);
+    uint64_t *words = calloc(count + 1, 2 * sizeof *words);
+    const meros_status status = traces && words && targets->offset
+                                    ? copy_traces(targets, database, limits->threads, traces, words, err)
+                                    : meros_out_of_memory(err);
+    free(words);
     free(traces);
     *batch = (meros_batch){.count = count, .offset = targets->offset, .ca = targets->ca, .sequence = targets->sequence};
     return status;

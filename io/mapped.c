@@ -93,6 +93,11 @@ void meros_keep_mapped(int64_t bytes)
     kept += (size_t)bytes;
 }
 
+bool meros_mapped_files_fit(void)
+{
+    return mapped_bytes <= limit;
+}
+
 /* Of all files. SIZE_MAX if the kernel does not say. */
 static size_t resident_bytes(void)
 {
@@ -124,7 +129,7 @@ static void let_go(void)
 void meros_note_read(size_t bytes)
 {
     const size_t half = limit / 2;
-    if (mapped_bytes / 2 <= half || (maybe_touched += bytes + MOST_PER_TOUCH) <= half) return;
+    if (meros_mapped_files_fit() || (maybe_touched += bytes + MOST_PER_TOUCH) <= half) return;
     pthread_mutex_lock(&check_lock);
     if (maybe_touched > half) {
         if (resident_bytes() > other_pages + kept + half) {

@@ -14,11 +14,21 @@ void meros_limit_mapped(size_t bytes);
 /* Raises that for pages that are read again and again, or lowers it when they no longer are. */
 void meros_keep_mapped(int64_t bytes);
 
+/* Whether all of the files may be resident at once. */
+bool meros_mapped_files_fit(void);
+
 /* Whoever reads through a pointer says so, for each record or each megabyte or so. Pointers stay valid. */
 void meros_note_read(size_t bytes);
 /* Has the disk fetch some bytes, without waiting. A pass through a file needs it, since nothing else reads ahead. */
 void meros_will_read(const void *at, size_t bytes);
 /* As memcpy, but a large file's pages do not become resident. `from` may be any memory. */
 meros_status meros_copy_mapped(void *to, const void *from, size_t bytes, meros_error *err);
+
+/* Whether some scattered reads took so long that later ones should be asked for ahead. Unlike the kernel's counts of
+ * faults and blocks, time tells that on any file system. */
+static inline bool meros_waited_for_disk(double seconds, int64_t reads)
+{
+    return seconds > 8e-6 * (double)reads;
+}
 
 #endif

@@ -37,6 +37,8 @@ typedef struct {
 
 typedef struct {
     void (*close)(meros_device *device);
+    /* A second stream on the same card, with the same memory and limit. Close it first. NULL on the host. */
+    meros_status (*open_stream)(meros_device **out, meros_device *device, meros_error *err);
     /* Aligned to 64 bytes, not cleared. NULL once the device has failed. */
     void *(*allocate)(meros_device *device, size_t bytes);
     /* Takes effect after the work already enqueued. Accepts NULL, and works after a failure. */
@@ -45,6 +47,12 @@ typedef struct {
     void (*upload)(meros_device *device, void *to, const void *host, size_t bytes);
     void (*download)(meros_device *device, void *host, const void *from, size_t bytes);
     void (*wait)(meros_device *device);
+    /* Host memory that `send` copies at full speed. These three are NULL on the host. */
+    void *(*allocate_pinned)(meros_device *device, size_t bytes);
+    void (*release_pinned)(meros_device *device, void *host);
+    /* An upload beside the stream, from any thread, that returns when it is done. `to` was allocated, and last used,
+     * before a `wait`. */
+    meros_status (*send)(const meros_device *device, void *to, const void *host, size_t bytes, meros_error *err);
     /* Bytes that `allocate` could still give. */
     size_t (*available)(meros_device *device);
     /* The most bytes that have been in use: on a card since the last call, on the host by the whole process. */
@@ -61,12 +69,15 @@ typedef struct {
 
 struct meros_device {
     const meros_ops *ops;
-    char name[128];     /* for people: "NVIDIA H100", "cpu (avx2)" */
-    bool is_host;       /* device pointers are host pointers */
-    int threads;        /* host threads that its work may use, at least 1 */
-    size_t narrow_size; /* bytes in a MEROS_NARROW element */
-    size_t batch_bytes; /* working memory that one batch should stay within */
-    meros_error error;  /* the first failure since the last finish */
+    char name[128];      /* for people: "NVIDIA H100", "cpu (avx2)" */
+    bool is_host;        /* device pointers are host pointers */
+    int threads;         /* host threads that its work may use, at least 1 */
+    size_t narrow_size;  /* bytes in a MEROS_NARROW element */
+    size_t batch_bytes;  /* working memory that one batch should stay within */
+    size_t memory_limit; /* on all that it holds, beyond which `allocate` fails; 0 for none */
+    size_t host_bytes;   /* host memory that a card's work should stay within; 0 for any amount */
+    int32_t least_share; /* pairs of domains that are worth a device of this kind, at least 1 */
+    meros_error error;   /* the first failure since the last finish */
 };
 
 /* What a back end exports; a loadable one names it meros_backend_open. `variant` is the text after
@@ -77,6 +88,14 @@ meros_backend_opener meros_cpu_open;
 static inline bool meros_device_failed(const meros_device *device)
 {
     return device->error.status != MEROS_OK;
+}
+
+/* For back ends: an allocation would pass the limit. Returns NULL. */
+static inline void *meros_device_over_limit(meros_device *device, size_t bytes)
+{
+    meros_fail(&device->error, MEROS_E_MEMORY, "%s: %zu more bytes would pass the limit on its memory", device->name,
+               bytes);
+    return NULL;
 }
 
 /* Waits for the device, then reports and clears its first failure. */

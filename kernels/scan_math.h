@@ -104,6 +104,15 @@ static inline double scan_dot(const float *a, const float *b)
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
 }
 
+/* How many of the keys have at least that cosine. */
+static inline int32_t scan_reaching(const meros_scan_key *keys, int32_t count, float cosine)
+{
+    const uint32_t limit = scan_key(cosine, 0) >> 32;
+    int32_t reaching = 0;
+    for (int32_t i = 0; i < count; i++) reaching += (uint32_t)(keys[i] >> 32) <= limit;
+    return reaching;
+}
+
 static inline void scan_prefetch_unit(const float *row)
 {
     for (int i = 0; i < MEROS_DIM; i += 16) __builtin_prefetch(row + i, 0, 2);

@@ -1,4 +1,4 @@
-/* kernels/scan_ops.h - the operators of the scan, which host/scan_batch.c drives.
+/* kernels/scan_ops.h - the operators of the scan, which host/scan/batch.c drives.
  *
  * Each query has a list of candidates and a threshold that no neighbour of it lies below. `sift` adds the rows
  * that may reach the threshold, with bounds on their cosines from the int8 product, and `prune` raises the

@@ -1,6 +1,6 @@
-/* profiling/bench_scan.c - times meros_scan, and checks a sample of its answers against brute force.
+/* profiling/bench_scan.c - times meros_index_scan, and checks a sample of its answers against brute force.
  *
- *     bench_scan DEVICE THREADS SOURCE ROWS QUERIES:K[:MAX_LENGTH]...
+ *     bench_scan DEVICES THREADS SOURCE ROWS QUERIES:K[:MAX_LENGTH]...
  *
  * SOURCE is a kind of made-up rows from tests/scan_reference.h, or a file of float32 embeddings, which then gives the
  * queries too. Rows are 30 to 529 residues long. Beyond BLOCK_ROWS, one block is mapped again and again, so that
@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "host/devices/sharing.h"
+#include "host/index.h"
 #include "profiling/bench.h"
 #include "tests/scan_reference.h"
 
@@ -24,7 +26,7 @@ typedef struct {
 } row_source;
 
 typedef struct {
-    meros_scanner *scanner;
+    meros_index *index;
     meros_scan_queries queries;
     meros_neighbour *neighbours;
     int32_t *found;
@@ -113,25 +115,26 @@ static void run_scan(void *context)
 {
     scan_job *job = context;
     meros_error err;
-    bench_require(meros_scan(job->scanner, &job->queries, job->neighbours, job->found, &err), &err);
+    bench_require(meros_index_scan(job->index, &job->queries, job->neighbours, job->found, &err), &err);
 }
 
 typedef struct {
-    meros_device *device;
-    const meros_rows *rows;
-    meros_scanner *scanner;
+    meros_crew *crew;
+    meros_database_rows rows;
+    meros_index *index;
 } opening;
 
 static void reopen(void *context)
 {
     opening *o = context;
     meros_error err;
-    meros_scanner_close(o->scanner);
-    bench_require(meros_scanner_open(&o->scanner, o->device, o->rows, &err), &err);
+    meros_index_close(o->index);
+    bench_require(meros_index_of_rows(&o->index, o->crew, &(meros_index_rows){1, &o->rows, NULL, INT32_MAX}, &err),
+                  &err);
 }
 
-static void measure(meros_scanner *scanner, const meros_device *device, const row_source *source,
-                    const meros_rows *rows, const char *request)
+static void measure(meros_index *index, const meros_device *device, const row_source *source, const meros_rows *rows,
+                    const char *request)
 {
     char *rest = NULL;
     const int32_t count = (int32_t)strtol(request, &rest, 10),
@@ -143,7 +146,7 @@ static void measure(meros_scanner *scanner, const meros_device *device, const ro
         draw(embeddings + q * MEROS_DIM, source, 2, q, count);
         max_length[q] = *rest == ':' ? bench_integer(rest + 1) : INT32_MAX;
     }
-    scan_job job = {scanner,
+    scan_job job = {index,
                     {count, embeddings, max_length, -1, k},
                     bench_allocate((size_t)count * k, sizeof *job.neighbours),
                     bench_allocate(count, sizeof *job.found)};
@@ -165,15 +168,27 @@ static void measure(meros_scanner *scanner, const meros_device *device, const ro
 
 int main(int argc, char **argv)
 {
-    meros_device *device = bench_open_device(argc, argv, 3, "SOURCE ROWS QUERIES:K[:MAX_LENGTH]...");
+    require_that(argc > 5, "usage: bench_scan DEVICES THREADS SOURCE ROWS QUERIES:K[:MAX_LENGTH]...");
+    meros_error err;
+    meros_limits limits = {.threads = bench_integer(argv[2])};
+    bench_require(meros_limits_complete(&limits, &err), &err);
     const row_source source = open_source(argv[3]);
-    require_that(bench_integer(argv[4]) > 0, "ROWS must be a positive number");
-    const meros_rows rows = make_database(&source, bench_integer(argv[4]));
-    opening opened = {device, &rows, NULL};
-    fprintf(stderr, "opening %lld rows takes %.3g s\n", (long long)rows.count, bench_time(reopen, &opened));
-    for (int i = 5; i < argc; i++) measure(opened.scanner, device, &source, &rows, argv[i]);
-    meros_scanner_close(opened.scanner);
-    meros_device_close(device);
+    const int64_t count = strtoll(argv[4], NULL, 10);
+    require_that(count > 0, "ROWS must be a positive number");
+    const meros_rows rows = make_database(&source, count);
+    limits.memory += 16 * count * MEROS_DIM * sizeof(float); /* the repeats take none */
+    opening opened = {.rows = {.count = count,
+                               .unit = rows.unit,
+                               .coarse = rows.coarse,
+                               .rounding = (const float *)rows.rounding,
+                               .length = rows.length}};
+    bench_require(meros_crew_open(&opened.crew, argv[1], &limits, &err), &err);
+    const double seconds = bench_time(reopen, &opened);
+    fprintf(stderr, "opening %lld rows, %s, takes %.3g s\n", (long long)count, meros_index_placement(opened.index),
+            seconds);
+    for (int i = 5; i < argc; i++) measure(opened.index, opened.crew->hands[0].device, &source, &rows, argv[i]);
+    meros_index_close(opened.index);
+    meros_crew_close(opened.crew);
     free(source.embeddings);
     return 0;
 }

@@ -51,14 +51,54 @@ static inline void free_rows(made_rows *made)
     free(made->length);
 }
 
+static inline meros_database_rows stored_rows(const meros_rows *rows, int64_t first, int64_t count)
+{
+    return (meros_database_rows){.count = count,
+                                 .unit = rows->unit + first * MEROS_DIM,
+                                 .coarse = rows->coarse + first * MEROS_DIM,
+                                 .rounding = (const float *)(rows->rounding + first),
+                                 .length = rows->length + first};
+}
+
+/* One device with all of some rows. */
+typedef struct {
+    meros_source source;
+    meros_scanner *scanner;
+} lone_scanner;
+
+/* The caller closes it, also on failure. */
+static inline meros_status open_scanner(lone_scanner *lone, meros_device *device, const meros_rows *rows,
+                                        meros_error *err)
+{
+    const meros_database_rows part = stored_rows(rows, 0, rows->count);
+    require(meros_source_open(&lone->source, &part, 1, NULL, err), err);
+    return meros_scanner_open(&lone->scanner, device, &(meros_shard_rows){&lone->source, 0, 0, (int32_t)rows->count},
+                              err);
+}
+
+static inline void close_scanner(lone_scanner *lone)
+{
+    meros_scanner_close(lone->scanner);
+    meros_source_close(&lone->source);
+}
+
+static inline meros_status scan_with(void *lone, const meros_scan_queries *queries, meros_neighbour *neighbours,
+                                     int32_t *found, meros_error *err)
+{
+    return meros_scan(&(meros_scanners){1, &((lone_scanner *)lone)->scanner, NULL}, queries, neighbours, found, err);
+}
+
+typedef meros_status scan_function(void *scanner, const meros_scan_queries *queries, meros_neighbour *neighbours,
+                                   int32_t *found, meros_error *err);
+
 /* Scans, and returns the status. If that is MEROS_OK, the neighbours are checked. */
-static inline meros_status check_scanner(const char *name, meros_scanner *scanner, const made_rows *made,
+static inline meros_status check_scanner(const char *name, scan_function *scan, void *scanner, const made_rows *made,
                                          const meros_scan_queries *queries, meros_error *err)
 {
     meros_neighbour *got = allocate_array((int64_t)queries->count * queries->k, sizeof *got);
     meros_neighbour *want = allocate_array(queries->k, sizeof *want);
     int32_t *found = allocate_array(queries->count, sizeof *found);
-    const meros_status status = meros_scan(scanner, queries, got, found, err);
+    const meros_status status = scan(scanner, queries, got, found, err);
     for (int32_t q = 0; q < queries->count && status == MEROS_OK; q++) {
         const int32_t count = brute_force(&made->rows, queries, q, want);
         CHECK(found[q] == count, "%s: %lld rows, k %d, query %d of %d: found %d, want %d", name,
@@ -80,11 +120,11 @@ static inline meros_status check_scanner(const char *name, meros_scanner *scanne
 static inline void check_scan(const char *name, meros_device *device, const made_rows *made,
                               const meros_scan_queries *queries)
 {
-    meros_scanner *scanner;
+    lone_scanner scanner;
     meros_error err;
-    require(meros_scanner_open(&scanner, device, &made->rows, &err), &err);
-    require(check_scanner(name, scanner, made, queries, &err), &err);
-    meros_scanner_close(scanner);
+    require(open_scanner(&scanner, device, &made->rows, &err), &err);
+    require(check_scanner(name, scan_with, &scanner, made, queries, &err), &err);
+    close_scanner(&scanner);
 }
 
 #endif

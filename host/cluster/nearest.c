@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "host/cluster/parts.h"
+#include "host/index.h"
 
 enum { MOST_CHUNK_ROWS = 1 << 18, ROW_BYTES = 5 * MEROS_DIM + sizeof(meros_rounding) + sizeof(int32_t) };
 
@@ -46,38 +47,30 @@ static meros_status scan_chunk(workspace *space, const cluster_run *run, cluster
                        stored_row(run, rank));
         space->lengths[t] = are_peers ? (int32_t)(first + t + 1) : cluster_length(run, rank);
     }
-    const meros_rows rows = {.count = size,
-                             .unit = space->unit,
-                             .coarse = space->coarse,
-                             .rounding = space->rounding,
-                             .length = space->lengths};
+    const meros_database_rows rows = {.count = size,
+                                      .unit = space->unit,
+                                      .coarse = space->coarse,
+                                      .rounding = (const float *)space->rounding,
+                                      .length = space->lengths};
     const meros_scan_queries queries = {.count = space->count,
                                         .embeddings = space->embeddings,
                                         .max_length = space->limits,
                                         .min_cosine = (float)run->options->min_cosine,
                                         .k = space->part.k};
-    meros_scanner *scanner;
-    if (meros_scanner_open(&scanner, meros_crew_first(run->options->crew), &rows, err)) return err->status;
-    const meros_status status = meros_scan(scanner, &queries, space->part.neighbours, space->part.found, err);
-    meros_scanner_close(scanner);
+    meros_index *index;
+    if (meros_index_of_rows(&index, run->options->crew, &(meros_index_rows){1, &rows, NULL, INT32_MAX}, err))
+        return err->status;
+    const meros_status status = meros_index_scan(index, &queries, space->part.neighbours, space->part.found, err);
+    meros_index_close(index);
     return status;
 }
 
-/* From the far end, in place. Of equal cosines the earlier target stays ahead, as within one scan. */
 static void merge(const cluster_lists *lists, const cluster_lists *part, int64_t seeker, const int32_t *ranks)
 {
-    meros_neighbour *kept = lists->neighbours + seeker * lists->k;
-    const meros_neighbour *added = part->neighbours + seeker * part->k;
-    int64_t old = lists->found[seeker], fresh = part->found[seeker];
-    lists->found[seeker] = (int32_t)(old + fresh < lists->k ? old + fresh : lists->k);
-    while (fresh > 0) {
-        meros_neighbour farthest = {ranks[added[fresh - 1].row], added[fresh - 1].cosine};
-        if (old > 0 && kept[old - 1].cosine < farthest.cosine)
-            farthest = kept[--old];
-        else
-            fresh--;
-        if (old + fresh < lists->k) kept[old + fresh] = farthest;
-    }
+    meros_neighbour *added = part->neighbours + seeker * part->k;
+    for (int32_t n = 0; n < part->found[seeker]; n++) added[n].row = ranks[added[n].row];
+    meros_merge_neighbours(lists->neighbours + seeker * lists->k, lists->found + seeker, added, part->found[seeker],
+                           lists->k);
 }
 
 static meros_status scan_set(workspace *space, const cluster_run *run, const cluster_seeker *seekers,

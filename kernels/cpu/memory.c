@@ -10,12 +10,6 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE = HUGE_PAGE / 2 };
 
-/* NULL for a device that only borrows these functions. */
-static meros_cpu_device *keeper_of(meros_device *device)
-{
-    return device->is_host ? (meros_cpu_device *)device : NULL;
-}
-
 static void *take_spare(meros_cpu_device *cpu, int index)
 {
     void *memory = cpu->spares[index];
@@ -48,14 +42,15 @@ void meros_cpu_close(meros_device *device)
     free(cpu);
 }
 
-void *meros_cpu_allocate(meros_device *device, size_t bytes)
+static void *fresh_block(meros_cpu_device *cpu, size_t bytes)
 {
-    if (meros_device_failed(device)) return NULL;
-    meros_cpu_device *cpu = bytes >= LARGE ? keeper_of(device) : NULL;
-    void *memory = cpu ? reuse_spare(cpu, bytes) : NULL;
-    if (memory) return memory;
+    meros_device *device = &cpu->device;
+    const size_t room = device->memory_limit ? meros_cpu_available(device) : SIZE_MAX;
+    if (bytes > room) return meros_device_over_limit(device, bytes);
     /* A little more also fits the next batch, which may be a few rows larger. */
-    const size_t size = cpu && bytes <= device->batch_bytes ? bytes + bytes / 8 : bytes;
+    const size_t size = bytes >= LARGE && bytes <= device->batch_bytes && bytes <= room / 2 ? bytes + bytes / 8 : bytes;
+    while (cpu->spare_bytes > room - size) free(take_spare(cpu, 0));
+    void *memory = NULL;
     if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, size ? size : 1) != 0) {
         meros_fail(&device->error, MEROS_E_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
         return NULL;
@@ -64,11 +59,22 @@ void *meros_cpu_allocate(meros_device *device, size_t bytes)
     return memory;
 }
 
+void *meros_cpu_allocate(meros_device *device, size_t bytes)
+{
+    if (meros_device_failed(device)) return NULL;
+    meros_cpu_device *cpu = (meros_cpu_device *)device;
+    void *memory = bytes >= LARGE ? reuse_spare(cpu, bytes) : NULL;
+    if (!memory) memory = fresh_block(cpu, bytes);
+    cpu->used_bytes += malloc_usable_size(memory);
+    return memory;
+}
+
 void meros_cpu_release(meros_device *device, void *memory)
 {
-    meros_cpu_device *cpu = keeper_of(device);
+    meros_cpu_device *cpu = (meros_cpu_device *)device;
     const size_t size = malloc_usable_size(memory);
-    if (!cpu || size < LARGE || size > device->batch_bytes) {
+    cpu->used_bytes -= size;
+    if (size < LARGE || size > device->batch_bytes) {
         free(memory);
         return;
     }
@@ -85,6 +91,7 @@ void meros_cpu_copy(meros_device *device, void *to, const void *from, size_t byt
 
 size_t meros_cpu_available(meros_device *device)
 {
-    (void)device;
-    return (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t limit = device->memory_limit, used = ((meros_cpu_device *)device)->used_bytes;
+    if (!limit) return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return limit > used ? limit - used : 0;
 }

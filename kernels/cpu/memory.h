@@ -10,7 +10,7 @@ typedef struct {
     meros_device device;
     void *spares[MEROS_CPU_SPARES]; /* large blocks that were released, oldest first */
     int spare_count;
-    size_t spare_bytes;
+    size_t spare_bytes, used_bytes;
 } meros_cpu_device;
 
 void meros_cpu_close(meros_device *device);

@@ -44,7 +44,8 @@ meros_status meros_cpu_open(meros_device **out, const char *variant, int threads
                                  .is_host = true,
                                  .threads = threads,
                                  .narrow_size = sizeof(float),
-                                 .batch_bytes = batch_bytes(threads)};
+                                 .batch_bytes = batch_bytes(threads),
+                                 .least_share = 1};
         snprintf(device->name, sizeof device->name, "cpu (%s)", levels[i].name);
         *out = device;
         return MEROS_OK;

@@ -12,3 +12,16 @@ set_target_properties(meros-cuda PROPERTIES PREFIX "" CUDA_STANDARD 17 CUDA_VISI
 target_compile_options(meros-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
 target_link_libraries(meros-cuda PRIVATE meros_arena CUDA::cudart_static CUDA::cublasLt)
 install(TARGETS meros-cuda DESTINATION ${MEROS_MODULE_DIR})
+
+# A module of its own, so that only a run that shards a database loads NCCL.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES lib)
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  add_library(meros-nccl MODULE libraries/nccl.c)
+  set_target_properties(meros-nccl PROPERTIES PREFIX "")
+  target_include_directories(meros-nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(meros-nccl PRIVATE meros_base CUDA::cudart_static ${NCCL_LIBRARY})
+  install(TARGETS meros-nccl DESTINATION ${MEROS_MODULE_DIR})
+else()
+  message(STATUS "NCCL was not found, so cards will exchange queries and neighbours through host memory")
+endif()

@@ -48,7 +48,7 @@ static void compare(const results *together, const results *apart)
     for (int64_t i = offset[0]; i < RESIDUES; i++) {
         confidence += together->confidence[i];
         CHECK(together->domain[i] == apart->domain[i], "residue %d changes its domain", (int)i);
-        CHECK(fabsf(together->confidence[i] - apart->confidence[i]) < 1e-3F, "residue %d changes confidence", (int)i);
+        CHECK(together->confidence[i] == apart->confidence[i], "residue %d changes confidence", (int)i);
     }
     CHECK(confidence > 0, "no domain was rated");
     for (int s = 0; s < CHAINS; s++) {
@@ -57,7 +57,7 @@ static void compare(const results *together, const results *apart)
             size += fabsf(together->embeddings[s][c]);
             change += fabsf(together->embeddings[s][c] - apart->embeddings[s][c]);
         }
-        CHECK(change < 1e-3F * size, "embedding %d changes by %g of %g", s, change, size);
+        CHECK(change == 0 && size > 0, "embedding %d changes by %g of %g", s, change, size);
     }
 }
 

@@ -23,7 +23,12 @@ class Pipeline(InFolder):
     def test_selftest(self):
         meros("createdb", write("tiny.pdb", pdb(walk(10))), "db")
         results = {row["stage"]: row["result"] for row in table(meros("selftest", "db").stdout)}
-        self.assertEqual(results, dict.fromkeys(("database", "segment", "embed", "scan", "align"), "ok"))
+        self.assertEqual(
+            results,
+            dict.fromkeys(
+                ("database", "segment", "embed", "scan", "align", "batching", "collectives", "scaling"), "ok"
+            ),
+        )
 
     def test_small_chain(self):
         ca = example_trace("2sdf")[8:66]

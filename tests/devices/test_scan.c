@@ -100,15 +100,15 @@ static void many_rows(void)
 
 static void bad_requests(void)
 {
-    meros_scanner *scanner;
+    lone_scanner scanner;
     meros_error err;
-    const meros_status status = meros_scanner_open(&scanner, device, &(meros_rows){.count = INT32_MAX + 1LL}, &err);
-    CHECK(status == MEROS_E_USAGE && !scanner, "too many rows were accepted");
-    require(meros_scanner_open(&scanner, device, &(meros_rows){0}, &err), &err);
-    CHECK(meros_scan(scanner, &(meros_scan_queries){.k = -1}, NULL, NULL, &err) == MEROS_E_USAGE, "k = -1 passed");
-    CHECK(meros_scan(scanner, &(meros_scan_queries){.min_cosine = NAN}, NULL, NULL, &err) == MEROS_E_USAGE,
+    made_rows rows = make_rows(0, SCATTERED, 13);
+    require(open_scanner(&scanner, device, &rows.rows, &err), &err);
+    CHECK(scan_with(&scanner, &(meros_scan_queries){.k = -1}, NULL, NULL, &err) == MEROS_E_USAGE, "k = -1 passed");
+    CHECK(scan_with(&scanner, &(meros_scan_queries){.min_cosine = NAN}, NULL, NULL, &err) == MEROS_E_USAGE,
           "min_cosine = NaN passed");
-    meros_scanner_close(scanner);
+    close_scanner(&scanner);
+    free_rows(&rows);
 }
 
 int main(int argc, char **argv)

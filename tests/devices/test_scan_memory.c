@@ -3,7 +3,7 @@
 #include "tests/scan_check.h"
 
 static const meros_ops *real_ops;
-static size_t limit, used, peak, uploaded;
+static size_t limit, used, peak;
 static int allocations_left = -1;
 static struct {
     void *memory;
@@ -33,12 +33,6 @@ static void release_counted(meros_device *device, void *memory)
         blocks[i].memory = NULL;
     }
     real_ops->release(device, memory);
-}
-
-static void upload_counted(meros_device *device, void *to, const void *host, size_t bytes)
-{
-    uploaded += bytes;
-    real_ops->upload(device, to, host, bytes);
 }
 
 static size_t available_counted(meros_device *device)
@@ -74,18 +68,18 @@ static void what_is_copied(meros_device *device, int64_t count)
 {
     made_rows rows = make_rows(count, SCATTERED, 3);
     const size_t unit_bytes = count * MEROS_DIM * sizeof(float);
-    meros_scanner *scanner;
+    lone_scanner scanner;
     meros_error err;
     limit = SIZE_MAX / 2;
-    uploaded = 0;
-    require(meros_scanner_open(&scanner, device, &rows.rows, &err), &err);
-    CHECK(uploaded <= (device->is_host ? 0 : unit_bytes / 3), "opening copied %zu bytes", uploaded);
+    require(open_scanner(&scanner, device, &rows.rows, &err), &err);
+    CHECK(used <= (device->is_host ? 0 : unit_bytes / 3), "opening copied %zu bytes", used);
     const meros_scan_queries queries = {1, rows.unit, NULL, -2, (int32_t)count / 4};
-    require(check_scanner("first search", scanner, &rows, &queries, &err), &err);
+    require(check_scanner("first search", scan_with, &scanner, &rows, &queries, &err), &err);
     CHECK(used < unit_bytes, "one search fetched every fp32 row");
-    for (int i = 0; i < 4; i++) require(check_scanner("later search", scanner, &rows, &queries, &err), &err);
+    for (int i = 0; i < 4; i++)
+        require(check_scanner("later search", scan_with, &scanner, &rows, &queries, &err), &err);
     CHECK(device->is_host ? used == 0 : used > unit_bytes, "%zu bytes are held after many searches", used);
-    meros_scanner_close(scanner);
+    close_scanner(&scanner);
     free_rows(&rows);
 }
 
@@ -95,17 +89,21 @@ static void failing_allocations(meros_device *device)
     const meros_scan_queries queries = {2, rows.unit, NULL, -2, 5};
     limit = 2 * device->batch_bytes + 100000;
     int failures = 0;
-    for (meros_status status = MEROS_E_MEMORY; status != MEROS_OK; failures++) {
-        meros_scanner *scanner;
+    for (bool has_failed = true; has_failed; failures++) {
+        lone_scanner scanner;
         meros_error err;
         allocations_left = failures;
-        status = meros_scanner_open(&scanner, device, &rows.rows, &err);
-        if (status == MEROS_OK) status = check_scanner("failing", scanner, &rows, &queries, &err);
-        CHECK(status == (allocations_left < 0 ? MEROS_E_MEMORY : MEROS_OK), "allocation %d: status %d", failures,
+        meros_status status = open_scanner(&scanner, device, &rows.rows, &err);
+        if (status == MEROS_OK) status = check_scanner("failing", scan_with, &scanner, &rows, &queries, &err);
+        /* Where the resident rows' allocation fails, fewer are kept. */
+        const bool is_for_rows = failures == 0 && !device->is_host;
+        has_failed = allocations_left < 0;
+        CHECK(status == (has_failed && !is_for_rows ? MEROS_E_MEMORY : MEROS_OK), "allocation %d: status %d", failures,
               status);
         allocations_left = -1;
-        if (scanner) require(check_scanner("after a failure", scanner, &rows, &queries, &err), &err);
-        meros_scanner_close(scanner);
+        if (scanner.scanner)
+            require(check_scanner("after a failure", scan_with, &scanner, &rows, &queries, &err), &err);
+        close_scanner(&scanner);
         CHECK(used == 0, "allocation %d: %zu bytes were not released", failures, used);
     }
     CHECK(failures > 5, "only %d allocations were tried", failures);
@@ -118,7 +116,6 @@ int main(int argc, char **argv)
     meros_ops ops = *(real_ops = device->ops);
     ops.allocate = allocate_counted;
     ops.release = release_counted;
-    ops.upload = upload_counted;
     ops.available = available_counted;
     device->ops = &ops;
     device->batch_bytes = 256 << 10;

@@ -1,7 +1,10 @@
 /* tests/emulator/device.cpp - the device "emulated": the CUDA kernels' launchers, over host memory. It stands in
  * for kernels/cuda/libraries, and takes cuBLAS's products from the CPU's table. */
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <malloc.h>
+#include <mutex>
 #include <vector>
 
 #include "kernels/cuda/gpu.h"
@@ -10,15 +13,26 @@
 namespace
 {
 
+constexpr size_t CARD_BYTES = size_t{16} << 30;
+
 struct Emulated {
     meros_gpu gpu;
     meros_ops ops;
     meros_device *cpu;
+    Emulated *card; /* itself, unless it is a second stream */
+    size_t used, peak;
 };
+
+std::mutex counting;
 
 meros_device *cpu_of(meros_device *device)
 {
     return ((Emulated *)device)->cpu;
+}
+
+Emulated *card_of(const meros_device *device)
+{
+    return ((const Emulated *)device)->card;
 }
 
 void close_device(meros_device *device)
@@ -27,11 +41,99 @@ void close_device(meros_device *device)
     delete (Emulated *)device;
 }
 
+size_t room_on(const Emulated *card)
+{
+    const size_t limit = card->gpu.device.memory_limit ? card->gpu.device.memory_limit : CARD_BYTES;
+    return limit - std::min(limit, card->used);
+}
+
+size_t available(meros_device *device)
+{
+    const std::lock_guard<std::mutex> lock(counting);
+    return room_on(card_of(device));
+}
+
+size_t peak(const meros_device *device)
+{
+    const std::lock_guard<std::mutex> lock(counting);
+    Emulated *card = card_of(device);
+    const size_t highest = card->peak;
+    card->peak = card->used;
+    return highest;
+}
+
 void *allocate_poisoned(meros_device *device, size_t bytes)
 {
-    void *memory = cpu_of(device)->ops->allocate(device, bytes);
-    meros_gpu_fill(device, memory, 0xff, bytes);
-    return memory;
+    void *memory = nullptr;
+    if (meros_device_failed(device)) return nullptr;
+    if (posix_memalign(&memory, 64, std::max(bytes, size_t{1})) != 0) abort();
+    const std::lock_guard<std::mutex> lock(counting);
+    Emulated *card = card_of(device);
+    if (malloc_usable_size(memory) > room_on(card)) {
+        free(memory);
+        return meros_device_over_limit(device, bytes);
+    }
+    card->peak = std::max(card->peak, card->used += malloc_usable_size(memory));
+    return memset(memory, 0xff, bytes);
+}
+
+void release(meros_device *device, void *memory)
+{
+    const std::lock_guard<std::mutex> lock(counting);
+    card_of(device)->used -= malloc_usable_size(memory);
+    free(memory);
+}
+
+void *allocate_pinned(meros_device *device, size_t bytes)
+{
+    return meros_device_failed(device) ? nullptr : malloc(bytes);
+}
+
+void release_pinned(meros_device *, void *host)
+{
+    free(host);
+}
+
+meros_status send_now(const meros_device *, void *to, const void *host, size_t bytes, meros_error *)
+{
+    memcpy(to, host, bytes);
+    return MEROS_OK;
+}
+
+meros_status open_stream(meros_device **out, meros_device *device, meros_error *err);
+
+meros_status open_device(meros_device **out, size_t shared_bytes, int threads, meros_error *err)
+{
+    meros_device *cpu = nullptr;
+    *out = nullptr;
+    if (meros_cpu_open(&cpu, "", 1, err) != MEROS_OK) return err->status;
+    Emulated *emulated = new Emulated{{}, *cpu->ops, cpu, nullptr, 0, 0};
+    emulated->card = emulated;
+    meros_ops *ops = &emulated->ops;
+    ops->close = close_device;
+    ops->open_stream = open_stream;
+    ops->allocate = allocate_poisoned;
+    ops->release = release;
+    ops->allocate_pinned = allocate_pinned;
+    ops->release_pinned = release_pinned;
+    ops->send = send_now;
+    ops->available = available;
+    ops->peak = peak;
+    ops->network = &meros_gpu_network_ops;
+    ops->scan = &meros_gpu_scan_ops;
+    ops->align = meros_gpu_align;
+    emulated->gpu.device = {ops, "emulated", false, threads, sizeof(uint16_t), cpu->batch_bytes, 0, 0, 1, {}};
+    emulated->gpu.multiprocessors = 3;
+    emulated->gpu.shared_bytes = shared_bytes;
+    *out = &emulated->gpu.device;
+    return MEROS_OK;
+}
+
+meros_status open_stream(meros_device **out, meros_device *device, meros_error *err)
+{
+    if (open_device(out, meros_gpu_of(device)->shared_bytes, 1, err) != MEROS_OK) return err->status;
+    ((Emulated *)*out)->card = card_of(device);
+    return MEROS_OK;
 }
 
 std::vector<float> widened(const void *data, int64_t rows, int64_t cols, int64_t stride, meros_precision precision)
@@ -83,18 +185,5 @@ void meros_gpu_product(meros_device *device, meros_matrix y, meros_matrix x, con
 extern "C" __attribute__((visibility("default"))) meros_status
 meros_backend_open(meros_device **out, const char *variant, int threads, meros_error *err)
 {
-    meros_device *cpu = nullptr;
-    *out = nullptr;
-    if (meros_cpu_open(&cpu, "", 1, err) != MEROS_OK) return err->status;
-    Emulated *emulated = new Emulated{{}, *cpu->ops, cpu};
-    emulated->ops.close = close_device;
-    emulated->ops.allocate = allocate_poisoned;
-    emulated->ops.network = &meros_gpu_network_ops;
-    emulated->ops.scan = &meros_gpu_scan_ops;
-    emulated->ops.align = meros_gpu_align;
-    emulated->gpu.device = {&emulated->ops, "emulated", false, threads, sizeof(uint16_t), cpu->batch_bytes, {}};
-    emulated->gpu.multiprocessors = 3;
-    emulated->gpu.shared_bytes = (strcmp(variant, "small") == 0 ? 99 : 227) << 10;
-    *out = &emulated->gpu.device;
-    return MEROS_OK;
+    return open_device(out, (strcmp(variant, "small") == 0 ? 99 : 227) << 10, threads, err);
 }

@@ -10,9 +10,7 @@ static float raised(float threshold, const meros_scan_key *keys, int32_t count, 
     float above = 1;
     for (int i = 0; i < BISECTIONS && threshold < above; i++) {
         const float middle = (threshold + above) / 2;
-        const uint32_t limit = scan_key(middle, 0) >> 32;
-        int32_t reaching = 0;
-        for (int32_t j = 0; j < count; j++) reaching += (uint32_t)(keys[j] >> 32) <= limit;
+        const int32_t reaching = scan_reaching(keys, count, middle);
         threshold = reaching >= k ? middle : threshold;
         above = reaching >= k ? above : middle;
     }

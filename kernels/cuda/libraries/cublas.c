@@ -1,6 +1,17 @@
-/* kernels/cuda/libraries/cublas.c - dense products. cuBLAS is column-major, so it is asked for
- * y^T = weight x^T. It may not split the inner dimension, or a row's rounding would depend on its batch. */
+/* kernels/cuda/libraries/cublas.c - dense products. cuBLAS is column-major, so it is asked for y^T = weight x^T.
+ * Its kernels sum in different orders, and left alone it picks one by the number of rows, so that a row's rounding
+ * would depend on its batch. Here a layer has one algorithm at every size, which may not split the inner dimension. */
+#include <string.h>
+
 #include "kernels/cuda/libraries/card.h"
+
+/* Both are odd, so that no algorithm is offered that needs a round number. */
+enum { USUAL_ROWS = (1 << 16) + 1, MOST_ROWS = (1 << 20) + 1, OFFERS = 8 };
+
+typedef struct {
+    cublasLtMatmulDescOpaque_t product;
+    cublasLtMatrixLayoutOpaque_t weight, x, y;
+} description;
 
 static cudaDataType_t type_of(meros_matrix matrix)
 {
@@ -13,47 +24,95 @@ static cudaDataType_t type_of(meros_matrix matrix)
         if (result != CUBLAS_STATUS_SUCCESS) return result;                                                            \
     } while (0)
 
-static cublasStatus_t multiply(meros_card *card, meros_matrix y, meros_matrix x, const void *weight, const void *bias,
-                               bool add)
+static cublasStatus_t describe(description *d, meros_matrix y, meros_matrix x, int32_t rows, const void *bias)
 {
-    if (!card->cublas) RETURN_UNLESS_OK(cublasLtCreate(&card->cublas));
-
-    cublasLtMatmulDescOpaque_t product;
     const cublasOperation_t transpose = CUBLAS_OP_T;
     const cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_BIAS;
     /* The pedantic type keeps NVIDIA_TF32_OVERRIDE and fp32 emulation away from the embedder's sums. */
     const cublasComputeType_t compute = x.precision == MEROS_F32 ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_32F;
-    RETURN_UNLESS_OK(cublasLtMatmulDescInit(&product, compute, CUDA_R_32F));
+    cublasLtMatmulDesc_t product = &d->product;
+    RETURN_UNLESS_OK(cublasLtMatmulDescInit(product, compute, CUDA_R_32F));
     RETURN_UNLESS_OK(
-        cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_TRANSA, &transpose, sizeof transpose));
+        cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSA, &transpose, sizeof transpose));
     RETURN_UNLESS_OK(
-        cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
-    RETURN_UNLESS_OK(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, sizeof bias));
+        cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_EPILOGUE, &epilogue, sizeof epilogue));
+    RETURN_UNLESS_OK(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, sizeof bias));
+    RETURN_UNLESS_OK(cublasLtMatrixLayoutInit(&d->weight, type_of(x), x.cols, y.cols, x.cols));
+    RETURN_UNLESS_OK(cublasLtMatrixLayoutInit(&d->x, type_of(x), x.cols, rows, x.stride));
+    return cublasLtMatrixLayoutInit(&d->y, type_of(y), y.cols, rows, y.stride);
+}
 
-    cublasLtMatrixLayoutOpaque_t weight_layout, x_layout, y_layout;
-    RETURN_UNLESS_OK(cublasLtMatrixLayoutInit(&weight_layout, type_of(x), x.cols, y.cols, x.cols));
-    RETURN_UNLESS_OK(cublasLtMatrixLayoutInit(&x_layout, type_of(x), x.cols, y.rows, x.stride));
-    RETURN_UNLESS_OK(cublasLtMatrixLayoutInit(&y_layout, type_of(y), y.cols, y.rows, y.stride));
-
-    cublasLtMatmulPreferenceOpaque_t preference;
-    RETURN_UNLESS_OK(cublasLtMatmulPreferenceInit(&preference));
+static cublasStatus_t prefer_whole_sums(cublasLtMatmulPreference_t preference)
+{
     const uint32_t no_split = CUBLASLT_REDUCTION_SCHEME_NONE, alignment = 16;
-    RETURN_UNLESS_OK(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
-                                                          &no_split, sizeof no_split));
     const cublasLtMatmulPreferenceAttributes_t operands[] = {
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES};
+    RETURN_UNLESS_OK(cublasLtMatmulPreferenceInit(preference));
     for (size_t i = 0; i < sizeof operands / sizeof *operands; i++)
-        RETURN_UNLESS_OK(cublasLtMatmulPreferenceSetAttribute(&preference, operands[i], &alignment, sizeof alignment));
+        RETURN_UNLESS_OK(cublasLtMatmulPreferenceSetAttribute(preference, operands[i], &alignment, sizeof alignment));
+    return cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &no_split,
+                                                sizeof no_split);
+}
 
-    cublasLtMatmulHeuristicResult_t choice;
-    int choices = 0;
-    RETURN_UNLESS_OK(cublasLtMatmulAlgoGetHeuristic(card->cublas, &product, &weight_layout, &x_layout, &y_layout,
-                                                    &y_layout, &preference, 1, &choice, &choices));
-    if (choices == 0) return CUBLAS_STATUS_NOT_SUPPORTED;
+static bool serves(meros_card *card, const cublasLtMatmulAlgo_t *algorithm, meros_matrix y, meros_matrix x,
+                   int32_t rows, const void *bias)
+{
+    description d;
+    cublasLtMatmulHeuristicResult_t needs;
+    return describe(&d, y, x, rows, bias) == CUBLAS_STATUS_SUCCESS &&
+           cublasLtMatmulAlgoCheck(card->cublas, &d.product, &d.weight, &d.x, &d.y, &d.y, algorithm, &needs) ==
+               CUBLAS_STATUS_SUCCESS &&
+           needs.workspaceSize == 0;
+}
+
+/* The best for the usual size that also serves the extremes; failing that, the best. */
+static cublasStatus_t choose(cublasLtMatmulAlgo_t *algorithm, meros_card *card, meros_matrix y, meros_matrix x,
+                             const void *bias)
+{
+    description d;
+    cublasLtMatmulPreferenceOpaque_t preference;
+    cublasLtMatmulHeuristicResult_t offers[OFFERS];
+    int count = 0, best = 0;
+    RETURN_UNLESS_OK(describe(&d, y, x, USUAL_ROWS, bias));
+    RETURN_UNLESS_OK(prefer_whole_sums(&preference));
+    RETURN_UNLESS_OK(cublasLtMatmulAlgoGetHeuristic(card->cublas, &d.product, &d.weight, &d.x, &d.y, &d.y, &preference,
+                                                    OFFERS, offers, &count));
+    if (count == 0) return CUBLAS_STATUS_NOT_SUPPORTED;
+    while (best < count && !(serves(card, &offers[best].algo, y, x, 1, bias) &&
+                             serves(card, &offers[best].algo, y, x, MOST_ROWS, bias)))
+        best++;
+    *algorithm = offers[best % count].algo;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+static cublasStatus_t find_algorithm(cublasLtMatmulAlgo_t *algorithm, meros_card *card, meros_matrix y, meros_matrix x,
+                                     const void *bias)
+{
+    const meros_product_shape shape = {x.cols, y.cols, x.stride, y.stride, x.precision, y.precision};
+    for (int i = 0; i < card->algorithms_chosen && i < MEROS_KEPT_ALGORITHMS; i++) {
+        if (memcmp(&card->chosen[i].shape, &shape, sizeof shape) != 0) continue;
+        *algorithm = card->chosen[i].algorithm;
+        return CUBLAS_STATUS_SUCCESS;
+    }
+    RETURN_UNLESS_OK(choose(algorithm, card, y, x, bias));
+    const int64_t place = card->algorithms_chosen++ % MEROS_KEPT_ALGORITHMS;
+    card->chosen[place].shape = shape;
+    card->chosen[place].algorithm = *algorithm;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+static cublasStatus_t multiply(meros_card *card, meros_matrix y, meros_matrix x, const void *weight, const void *bias,
+                               bool add)
+{
+    if (!card->cublas) RETURN_UNLESS_OK(cublasLtCreate(&card->cublas));
+    description d;
+    cublasLtMatmulAlgo_t algorithm;
+    RETURN_UNLESS_OK(find_algorithm(&algorithm, card, y, x, bias));
+    RETURN_UNLESS_OK(describe(&d, y, x, y.rows, bias));
     const float one = 1, kept = add;
-    return cublasLtMatmul(card->cublas, &product, &one, weight, &weight_layout, x.data, &x_layout, &kept, y.data,
-                          &y_layout, y.data, &y_layout, &choice.algo, NULL, 0, card->gpu.stream);
+    return cublasLtMatmul(card->cublas, &d.product, &one, weight, &d.weight, x.data, &d.x, &kept, y.data, &d.y, y.data,
+                          &d.y, &algorithm, NULL, 0, card->gpu.stream);
 }
 
 void meros_gpu_product(meros_device *device, meros_matrix y, meros_matrix x, const void *weight, const void *bias,

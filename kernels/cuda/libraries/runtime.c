@@ -2,16 +2,26 @@
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/cuda/libraries/card.h"
+
+enum {
+    CONTEXT_BYTES = 1 << 30, /* allowed for what the driver and cuBLAS keep on a card, which no call reports */
+    SHARE_PER_MULTIPROCESSOR = 128
+};
+
+static meros_status word_failure(const meros_device *device, cudaError_t result, const char *action, meros_error *err)
+{
+    return meros_fail(err, result == cudaErrorMemoryAllocation ? MEROS_E_MEMORY : MEROS_E_DEVICE, "%s: cannot %s: %s",
+                      device->name, action, cudaGetErrorString(result));
+}
 
 static bool succeeded(meros_device *device, cudaError_t result, const char *action)
 {
     if (result == cudaSuccess) return true;
     cudaGetLastError(); /* or the next launch would be blamed */
-    if (!meros_device_failed(device))
-        meros_fail(&device->error, result == cudaErrorMemoryAllocation ? MEROS_E_MEMORY : MEROS_E_DEVICE,
-                   "%s: cannot %s: %s", device->name, action, cudaGetErrorString(result));
+    if (!meros_device_failed(device)) word_failure(device, result, action, &device->error);
     return false;
 }
 
@@ -25,13 +35,22 @@ static cudaStream_t stream_of(meros_device *device)
     return meros_gpu_of(device)->stream;
 }
 
-static void *allocate(meros_device *device, size_t bytes)
+static cudaMemPool_t pool_of(const meros_device *device)
 {
-    void *memory = NULL;
-    if (!meros_card_enter(device)) return NULL;
-    const cudaError_t result =
-        cudaMallocFromPoolAsync(&memory, bytes ? bytes : 1, ((meros_card *)device)->pool, stream_of(device));
-    return succeeded(device, result, "allocate memory") ? memory : NULL;
+    return ((const meros_card *)device)->owner->pool;
+}
+
+static size_t pool_bytes(meros_device *device, enum cudaMemPoolAttr which)
+{
+    uint64_t bytes = 0;
+    succeeded(device, cudaMemPoolGetAttribute(pool_of(device), which, &bytes), "size a pool");
+    return bytes;
+}
+
+static size_t pool_limit(const meros_device *device)
+{
+    const size_t limit = ((const meros_card *)device)->owner->gpu.device.memory_limit;
+    return !limit ? SIZE_MAX : limit > CONTEXT_BYTES ? limit - CONTEXT_BYTES : 0;
 }
 
 static void release(meros_device *device, void *memory)
@@ -45,6 +64,52 @@ static void wait_for_stream(meros_device *device)
 {
     meros_card_enter(device);
     succeeded(device, cudaStreamSynchronize(stream_of(device)), "finish its work");
+}
+
+/* Released memory can go back to the driver only once the stream has reached its release. */
+static bool is_within_limit(meros_device *device, enum cudaMemPoolAttr which, size_t more)
+{
+    const size_t limit = pool_limit(device);
+    if (limit == SIZE_MAX || pool_bytes(device, which) + more <= limit) return true;
+    wait_for_stream(device);
+    succeeded(device, cudaMemPoolTrimTo(pool_of(device), 0), "trim a pool");
+    return pool_bytes(device, which) + more <= limit;
+}
+
+/* The gaps between blocks make the pool larger than what is in use, so the limit is checked on both. */
+static void *allocate(meros_device *device, size_t bytes)
+{
+    void *memory = NULL;
+    if (!meros_card_enter(device)) return NULL;
+    if (is_within_limit(device, cudaMemPoolAttrUsedMemCurrent, bytes)) {
+        const cudaError_t result =
+            cudaMallocFromPoolAsync(&memory, bytes ? bytes : 1, pool_of(device), stream_of(device));
+        if (!succeeded(device, result, "allocate memory")) return NULL;
+        if (is_within_limit(device, cudaMemPoolAttrReservedMemCurrent, 0)) return memory;
+        release(device, memory);
+    }
+    return meros_device_failed(device) ? NULL : meros_device_over_limit(device, bytes);
+}
+
+static void *allocate_pinned(meros_device *device, size_t bytes)
+{
+    void *host = NULL;
+    return meros_card_enter(device) && succeeded(device, cudaMallocHost(&host, bytes), "pin host memory") ? host : NULL;
+}
+
+static void release_pinned(meros_device *device, void *host)
+{
+    meros_card_enter(device);
+    if (host) succeeded(device, cudaFreeHost(host), "release pinned memory");
+}
+
+/* A thread's own stream does not wait for the card's, which is non-blocking. */
+static meros_status send_beside(const meros_device *device, void *to, const void *host, size_t bytes, meros_error *err)
+{
+    cudaError_t result = cudaSetDevice(((const meros_gpu *)device)->ordinal);
+    if (result == cudaSuccess) result = cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, cudaStreamPerThread);
+    if (result == cudaSuccess) result = cudaStreamSynchronize(cudaStreamPerThread);
+    return result == cudaSuccess ? MEROS_OK : word_failure(device, result, "upload", err);
 }
 
 /* The host's memory is pageable, so the runtime has staged it by the time it returns. */
@@ -70,18 +135,17 @@ void meros_gpu_fill(meros_device *device, void *memory, int value, size_t bytes)
 static size_t available(meros_device *device)
 {
     size_t unclaimed = 0, total = 0;
-    uint64_t reserved = 0, used = 0;
-    cudaMemPool_t pool = ((meros_card *)device)->pool;
-    if (meros_card_enter(device) && succeeded(device, cudaMemGetInfo(&unclaimed, &total), "size its memory") &&
-        succeeded(device, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved), "size a pool") &&
-        succeeded(device, cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used), "size a pool"))
-        return unclaimed + (reserved - used);
-    return 0;
+    if (!meros_card_enter(device) || !succeeded(device, cudaMemGetInfo(&unclaimed, &total), "size its memory"))
+        return 0;
+    const size_t reachable = unclaimed + pool_bytes(device, cudaMemPoolAttrReservedMemCurrent);
+    const size_t most = reachable < pool_limit(device) ? reachable : pool_limit(device);
+    const size_t used = pool_bytes(device, cudaMemPoolAttrUsedMemCurrent);
+    return most > used ? most - used : 0;
 }
 
 static size_t peak(const meros_device *device)
 {
-    cudaMemPool_t pool = ((const meros_card *)device)->pool;
+    cudaMemPool_t pool = pool_of(device);
     uint64_t highest = 0, reset = 0;
     cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &highest);
     cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &reset);
@@ -110,13 +174,54 @@ static void close_card(meros_device *device)
     free(card);
 }
 
+/* Gives a card its stream and hands it over, or closes it if it has failed. */
+static meros_status finish_opening(meros_device **out, meros_card *card, meros_error *err)
+{
+    meros_device *device = &card->gpu.device;
+    cudaStream_t stream = NULL;
+    if (!meros_device_failed(device) && meros_card_enter(device))
+        succeeded(device, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
+    card->gpu.stream = stream;
+    if (!meros_device_failed(device)) {
+        *out = device;
+        return MEROS_OK;
+    }
+    *err = device->error;
+    close_card(device);
+    return err->status;
+}
+
+/* It copies only what never changes, since the first stream may be at work. */
+static meros_status open_stream(meros_device **out, meros_device *device, meros_error *err)
+{
+    *out = NULL;
+    const meros_gpu *first = meros_gpu_of(device);
+    meros_card *card = calloc(1, sizeof *card);
+    if (!card) return meros_out_of_memory(err);
+    card->owner = (const meros_card *)device;
+    card->gpu = (meros_gpu){.device = {.ops = device->ops,
+                                       .threads = 1,
+                                       .narrow_size = device->narrow_size,
+                                       .least_share = device->least_share},
+                            .ordinal = first->ordinal,
+                            .multiprocessors = first->multiprocessors,
+                            .shared_bytes = first->shared_bytes};
+    memcpy(card->gpu.device.name, device->name, sizeof device->name);
+    card->gpu.device.batch_bytes = available(&card->gpu.device) / 8;
+    return finish_opening(out, card, err);
+}
+
 static const meros_ops cuda_ops = {
     .close = close_card,
+    .open_stream = open_stream,
     .allocate = allocate,
     .release = release,
     .upload = upload,
     .download = download,
     .wait = wait_for_stream,
+    .allocate_pinned = allocate_pinned,
+    .release_pinned = release_pinned,
+    .send = send_beside,
     .available = available,
     .peak = peak,
     .begin_range = begin_range,
@@ -134,24 +239,17 @@ static void start(meros_card *card)
     if (!meros_card_enter(device) || !succeeded(device, cudaGetDeviceProperties(&properties, gpu->ordinal), "start"))
         return;
     snprintf(device->name, sizeof device->name, "%.127s", properties.name);
-    if (properties.major < 8) {
-        meros_fail(&device->error, MEROS_E_DEVICE, "%s has compute capability %d.%d, and meros needs 8.0", device->name,
-                   properties.major, properties.minor);
-        return;
-    }
     gpu->multiprocessors = properties.multiProcessorCount;
     gpu->shared_bytes = properties.sharedMemPerBlockOptin;
+    device->least_share = SHARE_PER_MULTIPROCESSOR * gpu->multiprocessors;
 
     /* The pool keeps what a batch releases, so that only the first batch waits for the driver. */
     const struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned,
                                           .location = {.type = cudaMemLocationTypeDevice, .id = gpu->ordinal}};
     uint64_t kept = UINT64_MAX;
-    cudaStream_t stream = NULL;
     if (succeeded(device, cudaMemPoolCreate(&card->pool, &pool), "make a memory pool") &&
         succeeded(device, cudaMemPoolSetAttribute(card->pool, cudaMemPoolAttrReleaseThreshold, &kept), "set a pool"))
-        succeeded(device, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
-    gpu->stream = stream;
-    device->batch_bytes = available(device) / 8;
+        device->batch_bytes = available(device) / 8;
 }
 
 __attribute__((visibility("default"))) meros_status meros_backend_open(meros_device **out, const char *variant,
@@ -166,12 +264,7 @@ __attribute__((visibility("default"))) meros_status meros_backend_open(meros_dev
     if (!card) return meros_out_of_memory(err);
     card->gpu = (meros_gpu){.device = {.ops = &cuda_ops, .name = "cuda", .threads = threads, .narrow_size = 2},
                             .ordinal = (int)ordinal};
+    card->owner = card;
     start(card);
-    if (meros_device_failed(&card->gpu.device)) {
-        *err = card->gpu.device.error;
-        close_card(&card->gpu.device);
-        return err->status;
-    }
-    *out = &card->gpu.device;
-    return MEROS_OK;
+    return finish_opening(out, card, err);
 }

@@ -1,4 +1,4 @@
-/* host/scan_row.c - an embedding as a unit row and its int8 rounding. */
+/* host/scan/row.c - an embedding as a unit row and its int8 rounding. */
 #include "host/scan.h"
 #include "kernels/scan_math.h"
 
