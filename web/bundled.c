@@ -1,0 +1,14 @@
+/* web/bundled.c - has the assembler join the page's files. The build defines MEROS_WEB_DIR. */
+#include "web/bundled.h"
+
+#define PART(file) ".incbin \"" MEROS_WEB_DIR "/" file "\"\n"
+#define BUNDLE(name, parts)                                                                                            \
+    __asm__(".pushsection .rodata\n"                                                                                   \
+            ".global meros_web_" name "\n"                                                                             \
+            "meros_web_" name ":\n" parts ".byte 0\n"                                                                  \
+            ".popsection\n")
+
+BUNDLE("head", PART("head.html"));
+BUNDLE("body", PART("body.html"));
+BUNDLE("style", PART("view.css"));
+BUNDLE("script", PART("main.js"));
