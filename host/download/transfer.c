@@ -2,19 +2,20 @@
  * shows at once. */
 #include "host/download/transfer.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "io/download/blob.h"
 #include "io/download/fetch.h"
+#include "io/save/folder.h"
 
 static const double MEGABYTE = 1e6, GIGABYTE = 1e9, PROGRESS_SECONDS = 0.25;
 
 typedef struct {
     meros_session *session;
     const meros_destinations *to;
+    const char *folder;
     meros_fetcher fetcher;
     meros_buffer urls[MEROS_MOST_REMOTE_FILES];
     meros_fetch fetches[MEROS_MOST_REMOTE_FILES];
@@ -54,20 +55,8 @@ static void tell_of_retry(void *context, const char *url, const char *cause)
     meros_say(((transfer *)context)->session, "%s: %s; trying again", url, cause);
 }
 
-static meros_status make_folders(char *path, meros_error *err)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        const bool is_there = mkdir(path, 0777) == 0 || errno == EEXIST;
-        if (!is_there) meros_fail(err, MEROS_E_IO, "%s: cannot make the folder: %m", path);
-        *slash = '/';
-        if (!is_there) return err->status;
-    }
-    return MEROS_OK;
-}
-
 /* A file that is there already counts if it has the right hash or, where none is known, the right size. */
-static meros_status prepare(transfer *t, meros_fetch *fetch, char *path, meros_error *err)
+static meros_status prepare(transfer *t, meros_fetch *fetch, const char *path, meros_error *err)
 {
     struct stat about;
     const bool exists = stat(path, &about) == 0;
@@ -82,7 +71,9 @@ static meros_status prepare(transfer *t, meros_fetch *fetch, char *path, meros_e
         return meros_fail(err, MEROS_E_IO, "%s: exists, and %s; remove it, or give another OUT", path,
                           fetch->blob || fetch->version.size >= 0 ? "is not the file that the server has"
                                                                   : "the server gives no size to compare it with");
-    return make_folders(path, err) ? err->status : meros_fetch_open(fetch, path, err);
+    meros_folder made;
+    if (meros_folder_open(&made, t->folder, err) || meros_folder_close(&made, err)) return err->status;
+    return meros_fetch_open(fetch, path, err);
 }
 
 static void print_size(char text[32], double bytes)
@@ -94,9 +85,8 @@ static meros_status check_space(transfer *t, meros_error *err)
 {
     const tally bytes = count_bytes(t);
     if (bytes.total == 0) return MEROS_OK;
-    char path[PATH_MAX], needed[32], other[32];
-    snprintf(path, sizeof path, "%s", (const char *)t->to->paths[0].data);
-    const char *folder = dirname(path);
+    const char *folder = t->folder;
+    char needed[32], other[32];
     print_size(needed, bytes.total - bytes.had);
     struct statvfs disk;
     /* Some network file systems report no size. */
@@ -136,7 +126,9 @@ meros_status meros_transfer(meros_session *session, const meros_item *item, cons
     const char *mirror = session->settings->mirror;
     if (mirror && !meros_is_web_address(mirror))
         return meros_fail(err, MEROS_E_USAGE, "--mirror must start with http:// or https://");
-    transfer t = {.session = session, .to = to};
+    char first[PATH_MAX];
+    snprintf(first, sizeof first, "%s", (const char *)to->paths[0].data);
+    transfer t = {.session = session, .to = to, .folder = dirname(first)};
     t.fetcher = (meros_fetcher){.on_bytes = show_progress, .on_retry = tell_of_retry, .context = &t};
     for (int i = 0; i < to->count; i++) {
         meros_buffer_print(&t.urls[i], "%s%s%s", mirror ? mirror : "https://",

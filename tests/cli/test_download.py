@@ -1,5 +1,7 @@
 """`meros download`, always from a mirror on loopback."""
 
+import gzip
+import json
 import os
 import random
 import resource
@@ -200,6 +202,24 @@ class Download(structures.InFolder):
         self.server.requests.clear()
         self.download("merizo")
         self.assertEqual(self.server.requests, [])
+
+    def test_cath_becomes_a_database_with_codes_and_names(self):
+        domains = {"dompdb/1cihA00": "cytochromes/d1cih__.pdb.gz", "dompdb/1ldnA01": "ldh/1ldn_A.pdb.gz"}
+        members = {name: gzip.decompress((support.EXAMPLES / file).read_bytes()) for name, file in domains.items()}
+        rest = "     1     1     1     1     1   108 1.800\n"
+        self.server.files = {
+            "cath-dataset-nonredundant-S40-v4_3_0.pdb.tgz": gzip.compress(structures.tar(members), 1),
+            "cath-domain-list-v4_3_0.txt": f"#---\n# FILE FORMAT: CLF 2.0\n1cihA00     1    10   760    10{rest}"
+            f"1ldnA01     3    40    50   720{rest}".encode(),
+            "cath-names-v4_3_0.txt": b"#---\n1    1oaiA00    :Mainly Alpha\n1.10.760.10    1cihA00    :Cytochrome c\n",
+        }
+        self.download("cath", self.out)
+        shutil.rmtree(f"{self.out}_sources")
+        support.meros("search", "--output_headers", support.EXAMPLES / domains["dompdb/1cihA00"], "out", "hit", "tmp")
+        (hit,) = support.table(Path("hit_search.tsv").read_text())
+        self.assertEqual((hit["target"], json.loads(hit["metadata"])["cath"]), ("1cihA00", "1.10.760.10"))
+        names = Path(json.loads(Path("out.json").read_text())["cath_names"])
+        self.assertIn("1.10.760.10\tCytochrome c\n", names.read_text())
 
 
 def limit_files():
