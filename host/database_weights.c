@@ -29,13 +29,13 @@ static meros_status check_member(const meros_weights *weights, const meros_datab
 {
     const meros_span one = first->embedder.bytes, other = member->embedder.bytes;
     if (one.length == other.length && memcmp(one.at, other.at, one.length) == 0) return MEROS_OK;
-    if (!other.length && weights->is_published && strcmp(choice, "bundled") == 0) return MEROS_OK;
+    const bool needs_published = !other.length && strcmp(choice, "bundled") == 0;
     meros_weights own = {0};
-    meros_status status = load(&own, member, choice, err);
-    if (!status && own.digest != weights->digest)
+    meros_status status = needs_published ? MEROS_OK : load(&own, member, choice, err);
+    if (!status && (needs_published ? !weights->is_published : own.digest != weights->digest))
         status =
             meros_fail(err, MEROS_E_FORMAT, "%s and %s have different embedders (%s; %s), so they cannot be joined",
-                       first->path, member->path, weights->source, own.source);
+                       first->path, member->path, weights->source, needs_published ? "published" : own.source);
     meros_weights_free(&own);
     return status;
 }

@@ -25,11 +25,15 @@ typedef struct {
 } meros_database_rows;
 
 /* 0 for an extent that makes no sense, which reading the row's trace then reports. */
+static inline int32_t meros_extent_length(const int64_t extent[2])
+{
+    const uint64_t length = (uint64_t)extent[1] - (uint64_t)extent[0];
+    return length <= MEROS_MAX_LENGTH ? (int32_t)length : 0;
+}
+
 static inline int32_t meros_rows_length(const meros_database_rows *rows, int64_t row)
 {
-    if (rows->length) return rows->length[row];
-    const uint64_t length = (uint64_t)rows->extent[2 * row + 1] - (uint64_t)rows->extent[2 * row];
-    return length <= MEROS_MAX_LENGTH ? (int32_t)length : 0;
+    return rows->length ? rows->length[row] : meros_extent_length(rows->extent + 2 * row);
 }
 
 typedef struct {
@@ -77,7 +81,8 @@ typedef struct meros_database meros_database;
 
 /* Whether the path names a database of any format, whole or not. */
 bool meros_is_database(const char *path);
-/* `path` is a database's name, with or without its suffix, or several with commas between. On failure *out is NULL. */
+/* `path` is a database's name, with or without its suffix, or several with commas between; host/database_weights.h
+ * checks that those share an embedder. On failure *out is NULL. */
 meros_status meros_database_open(meros_database **out, const char *path, meros_error *err);
 meros_status meros_database_open_all(meros_database **out, const char *const *paths, int32_t count, meros_error *err);
 void meros_database_close(meros_database *database); /* accepts NULL */

@@ -103,7 +103,7 @@ static cursor *earliest_shard(const merge_job *job)
 {
     cursor *earliest = NULL;
     for (cursor *shard = job->shards; shard < job->shards + job->shard_count; shard++)
-        if (shard->next < shard->member->count &&
+        if (shard->member && shard->next < shard->member->count &&
             (!earliest || shard->member->entry[shard->next] < earliest->member->entry[earliest->next]))
             earliest = shard;
     return earliest;

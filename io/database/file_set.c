@@ -25,8 +25,10 @@ static const char *listed_name(const json_t *listing, meros_database_file f)
 static bool is_listed(json_t *manifest, meros_database_file f, const char *name)
 {
     const json_t *listing = NULL;
-    for (size_t i = 0; (listing = listing_at(manifest, i)); i++)
-        if (listed_name(listing, f) && strcmp(listed_name(listing, f), name) == 0) return true;
+    for (size_t i = 0; (listing = listing_at(manifest, i)); i++) {
+        const char *listed = listed_name(listing, f);
+        if (listed && strcmp(listed, name) == 0) return true;
+    }
     return false;
 }
 

@@ -135,11 +135,12 @@ static meros_status index_block(indexed_block *block, const meros_part *part, in
         how->round_row(block->coarse[r], block->rounding[r], unit);
     }
 
-    if (meros_block_read(source, part, part->small ? DB_LENGTHS : DB_SEQUENCE_INDEX, first, count, err))
+    if (part->small)
+        memcpy(block->length, meros_part_rows(part).length + first, count * sizeof *block->length);
+    else if (meros_block_read(source, part, DB_SEQUENCE_INDEX, first, count, err))
         return err->status;
-    const meros_database_rows lengths = {.length = part->small ? source->rows : NULL, .extent = source->rows};
-    for (int64_t r = 0; r < count; r++)
-        if (!(block->length[r] = meros_rows_length(&lengths, r)) && !part->small)
+    for (int64_t r = 0; !part->small && r < count; r++)
+        if (!(block->length[r] = meros_extent_length((const int64_t *)source->rows + 2 * r)))
             return meros_damaged_row(part, DB_SEQUENCES, first + r, err);
 
     const bool has_metadata = part->file[DB_METADATA].path;
@@ -161,13 +162,18 @@ static meros_status write_block(meros_file_set *set, const indexed_block *block,
     return meros_outputs_check(set->output, DB_FILES, err);
 }
 
+static int affordable_threads(const meros_indexing *how)
+{
+    const size_t affordable = how->memory / 2 / THREAD_BYTES + 1;
+    return (size_t)how->threads < affordable ? how->threads : (int)affordable;
+}
+
 /* While one thread writes its block, the others read and round theirs. */
 static meros_status write_blocks(meros_file_set *set, const meros_part *part, const meros_indexing *how,
                                  meros_error *err)
 {
-    const int affordable = (int)(how->memory / 2 / THREAD_BYTES) + 1;
     atomic_bool failed = false;
-#pragma omp parallel num_threads(how->threads < affordable ? how->threads : affordable)
+#pragma omp parallel num_threads(affordable_threads(how))
     {
         indexed_block *block = calloc(1, sizeof *block);
 #pragma omp for ordered schedule(dynamic)

@@ -3,16 +3,21 @@
 #include <xxhash.h>
 
 #include "io/database/parts.h"
+#include "io/mapped.h"
 
 enum { WHOLLY_SAMPLED = 1 << 20, SAMPLES = 16, SAMPLE_BYTES = 1 << 12 };
 
-uint64_t meros_sample_digest(meros_span bytes, uint64_t seed)
+meros_status meros_digest_sample(uint64_t *digest, meros_span bytes, meros_error *err)
 {
-    if (bytes.length <= WHOLLY_SAMPLED) return XXH3_64bits_withSeed(bytes.at, bytes.length, seed);
-    seed += bytes.length;
-    for (size_t i = 0; i < SAMPLES; i++)
-        seed = XXH3_64bits_withSeed(bytes.at + (bytes.length - SAMPLE_BYTES) * i / (SAMPLES - 1), SAMPLE_BYTES, seed);
-    return seed;
+    const bool is_whole = bytes.length <= WHOLLY_SAMPLED;
+    *digest = XXH3_64bits_withSeed(bytes.at, is_whole ? bytes.length : 0, *digest + bytes.length);
+    char sample[SAMPLE_BYTES];
+    for (size_t i = 0; !is_whole && i < SAMPLES; i++) {
+        const size_t start = (bytes.length - SAMPLE_BYTES) * i / (SAMPLES - 1);
+        if (meros_copy_mapped(sample, bytes.at + start, SAMPLE_BYTES, err)) return err->status;
+        *digest = XXH3_64bits_withSeed(sample, SAMPLE_BYTES, *digest);
+    }
+    return MEROS_OK;
 }
 
 meros_status meros_open_records(meros_part *part, meros_database_file f, char *path, char *index_path, meros_error *err)
@@ -44,17 +49,6 @@ static meros_status open_file(meros_part *part, const meros_database_name *name,
                      : meros_part_map(part, f, path, MEROS_FOREIGN_ADVICE, err);
 }
 
-/* Indexes that were swapped, or are another database's, show in any row. */
-static meros_status check_row(const meros_part *part, int64_t row, meros_error *err)
-{
-    meros_span sequence, ca;
-    if (!meros_part_record(part, DB_SEQUENCES, row, &sequence)) return meros_damaged_row(part, DB_SEQUENCES, row, err);
-    if (!meros_part_record(part, DB_COORDINATES, row, &ca)) return meros_damaged_row(part, DB_COORDINATES, row, err);
-    if (ca.length == sequence.length * sizeof(float[3])) return MEROS_OK;
-    return meros_fail(err, MEROS_E_FORMAT, "%s and %s disagree on the length of row %lld" MEROS_FOREIGN_ADVICE,
-                      part->file[DB_SEQUENCE_INDEX].path, part->file[DB_COORDINATE_INDEX].path, (long long)row);
-}
-
 static bool lists(const meros_database_name *name, meros_database_file f)
 {
     const json_t *entry = json_object_get(name->manifest, meros_database_files[f].key);
@@ -68,12 +62,13 @@ meros_status meros_open_large(meros_part *part, const meros_database_name *name,
         return meros_fail(err, MEROS_E_FORMAT, "%s: DB_SIZE must be above 0, and DB_DIM %d" MEROS_FOREIGN_ADVICE,
                           name->path, MEROS_DIM);
     const bool has_metadata = lists(name, DB_METADATA) || lists(name, DB_METADATA_INDEX);
+    meros_span sequence, ca; /* indexes that were swapped, or are another database's, show in any row */
     if (open_file(part, name, DB_UNIT_ROWS, err) || open_file(part, name, DB_SHORT_NAMES, err) ||
         open_file(part, name, DB_SEQUENCES, err) || open_file(part, name, DB_COORDINATES, err) ||
-        (has_metadata && open_file(part, name, DB_METADATA, err)) || check_row(part, 0, err) ||
-        check_row(part, part->count - 1, err))
+        (has_metadata && open_file(part, name, DB_METADATA, err)) || meros_part_trace(part, 0, &sequence, &ca, err) ||
+        meros_part_trace(part, part->count - 1, &sequence, &ca, err))
         return err->status;
     for (meros_database_file f = 0; f < DB_FILES; f++)
-        if (part->file[f].path) part->digest = meros_sample_digest(part->file[f].bytes, part->digest);
+        if (part->file[f].path && meros_digest_sample(&part->digest, part->file[f].bytes, err)) return err->status;
     return MEROS_OK;
 }

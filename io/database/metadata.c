@@ -58,8 +58,9 @@ bool meros_metadata_field(meros_span metadata, const char *field, char storage[M
     if (!start || start == end) return false;
     if (*start == '"') {
         stop = closing_quote(start + 1, end);
-        if (stop < end) *value = unescaped((meros_span){start + 1, (size_t)(stop - start - 1)}, storage);
-        return stop < end;
+        if (stop >= end) return false;
+        *value = unescaped((meros_span){start + 1, (size_t)(stop - start - 1)}, storage);
+        return true;
     }
     while (stop < end && *stop != ',' && *stop != '}') stop++;
     *value = meros_span_trim((meros_span){start, (size_t)(stop - start)});
@@ -107,7 +108,7 @@ bool meros_next_item(meros_span *list, meros_span *item)
 
 bool meros_is_label(meros_span text)
 {
-    return text.length && (isdigit((unsigned char)*text.at) || !meros_span_among(text, "- na n/a nan none null"));
+    return text.length && !meros_span_among(text, "- na n/a nan none null");
 }
 
 int32_t meros_pack_taxon(meros_span text)
@@ -135,13 +136,20 @@ uint64_t meros_pack_code(meros_span text)
     return (uint64_t)MEROS_SEE_METADATA;
 }
 
+static bool may_hold_number(meros_span value)
+{
+    value = meros_span_trim(value);
+    return value.length && (isdigit((unsigned char)*value.at) || memchr(value.at, ',', value.length));
+}
+
 void meros_metadata_pack(meros_span metadata, int32_t *taxon, uint64_t *code)
 {
     char storage[MEROS_FIELD_BYTES];
-    meros_span value;
+    meros_span value = {"", 0};
     *taxon = MEROS_NO_FIELD;
     *code = MEROS_NO_FIELD;
-    if (meros_metadata_field(metadata, MEROS_TAXON_FIELD, storage, &value)) *taxon = meros_pack_taxon(value);
+    if (meros_metadata_field(metadata, MEROS_TAXON_FIELD, storage, &value))
+        *taxon = may_hold_number(value) ? meros_pack_taxon(value) : MEROS_OTHER_TAXON;
     if (meros_metadata_field(metadata, MEROS_CODE_FIELD, storage, &value))
-        *code = meros_is_label(value) ? meros_pack_code(value) : MEROS_NO_LABEL;
+        *code = may_hold_number(value) ? meros_pack_code(value) : MEROS_OTHER_CODE;
 }

@@ -7,8 +7,9 @@
 #define MEROS_TAXON_FIELD "taxid"
 #define MEROS_CODE_FIELD "cath"
 
-/* In the files of taxa and codes: the row lacks the field; its value has no short form; its code is "-" or the like. */
-enum { MEROS_NO_FIELD = 0, MEROS_SEE_METADATA = -1, MEROS_NO_LABEL = 1 };
+/* In the files of taxa and codes: the row lacks the field; its value has no short form; it is one, such as "-", that
+ * no short form can match. */
+enum { MEROS_NO_FIELD = 0, MEROS_SEE_METADATA = -1, MEROS_OTHER_TAXON = -2, MEROS_OTHER_CODE = 1 };
 
 enum { MEROS_FIELD_BYTES = 1024, MEROS_LEVEL_BITS = 16 };
 

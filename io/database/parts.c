@@ -81,6 +81,18 @@ bool meros_part_record(const meros_part *part, meros_database_file f, int64_t ro
     return true;
 }
 
+meros_status meros_part_trace(const meros_part *part, int64_t row, meros_span *sequence, meros_span *ca,
+                              meros_error *err)
+{
+    *sequence = *ca = meros_span_of("");
+    if (!meros_part_record(part, DB_SEQUENCES, row, sequence)) return meros_damaged_row(part, DB_SEQUENCES, row, err);
+    if (!meros_part_record(part, DB_COORDINATES, row, ca)) return meros_damaged_row(part, DB_COORDINATES, row, err);
+    if (ca->length == sequence->length * sizeof(float[3])) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "%s and %s disagree on the length of row %lld%s",
+                      part->file[DB_SEQUENCE_INDEX].path, part->file[DB_COORDINATE_INDEX].path, (long long)row,
+                      part->file[DB_SEQUENCES].advice);
+}
+
 /* Records that lie far apart are left in the mapping. */
 static meros_status read_range(const meros_part_file *file, meros_index_entry range, meros_buffer *storage,
                                meros_span *bytes, meros_error *err)

@@ -83,6 +83,9 @@ meros_status meros_part_file_verify(const meros_part_file *file, meros_error *er
 meros_status meros_damaged_row(const meros_part *part, meros_database_file f, int64_t row, meros_error *err);
 /* False if the index points outside the file. */
 bool meros_part_record(const meros_part *part, meros_database_file f, int64_t row, meros_span *record);
+/* Finds the two records, and checks that they are of one length. */
+meros_status meros_part_trace(const meros_part *part, int64_t row, meros_span *sequence, meros_span *ca,
+                              meros_error *err);
 /* A new string: `name` as seen from the folder of the file `beside`. NULL if memory ran out. */
 char *meros_path_beside(const char *beside, const char *name);
 
@@ -118,8 +121,8 @@ meros_status meros_open_small(meros_part *part, const meros_database_name *name,
 /* Maps a file of records and its index, taking over the paths, and checks that the last record is whole. */
 meros_status meros_open_records(meros_part *part, meros_database_file f, char *path, char *index_path,
                                 meros_error *err);
-/* A digest of a file's size and of a bounded sample of its bytes. */
-uint64_t meros_sample_digest(meros_span bytes, uint64_t seed);
+/* Adds a file's size, and a bounded sample of its bytes, to a digest. */
+meros_status meros_digest_sample(uint64_t *digest, meros_span bytes, meros_error *err);
 /* The row's path, sequence or coordinates, which are aligned. */
 meros_span meros_small_record(struct meros_small_part *small, meros_database_file f, int64_t row);
 void meros_small_close(struct meros_small_part *small);

@@ -67,11 +67,10 @@ meros_status meros_database_get_trace(const meros_database *database, int64_t ro
     if (length < MEROS_MIN_DOMAIN || length > MEROS_MAX_LENGTH)
         return meros_damaged_row(part, content(part, DB_LENGTHS) ? DB_LENGTHS : DB_SEQUENCES, row, err);
     meros_span sequence, ca;
-    if (!meros_part_record(part, DB_SEQUENCES, row, &sequence) || sequence.length != (size_t)length ||
-        !is_within(sequence, 'A', 'Z'))
+    if (meros_part_trace(part, row, &sequence, &ca, err)) return err->status;
+    if (sequence.length != (size_t)length || !is_within(sequence, 'A', 'Z'))
         return meros_damaged_row(part, DB_SEQUENCES, row, err);
-    if (!meros_part_record(part, DB_COORDINATES, row, &ca) || ca.length != length * sizeof(float[3]) ||
-        (uintptr_t)ca.at % sizeof(float) || !meros_trace_is_sane((const float *)ca.at, length))
+    if ((uintptr_t)ca.at % sizeof(float) || !meros_trace_is_sane((const float *)ca.at, length))
         return meros_damaged_row(part, DB_COORDINATES, row, err);
     *trace = (meros_database_trace){length, (const float *)ca.at, sequence.at};
     return MEROS_OK;

@@ -82,8 +82,7 @@ static meros_status read_traces(meros_part *part, const meros_database_name *nam
         return meros_fail(err, MEROS_E_FORMAT, "%s: lists far more coordinates than it holds", path);
     small->ca = malloc((residues + 1) * sizeof(float[3]));
     if (!small->ca || !stand_in(part, DB_LENGTHS, strdup(path), small->length)) return meros_out_of_memory(err);
-    part->digest = meros_sample_digest(small->list.mapped, 0);
-    return MEROS_OK;
+    return meros_digest_sample(&part->digest, small->list.mapped, err);
 }
 
 /* One that is zero or not finite becomes a zero row, as in a database of ours. */
@@ -118,8 +117,7 @@ static meros_status open_metadata(meros_part *part, const meros_database_name *n
         return MEROS_OK;
     }
     if (meros_open_records(part, DB_METADATA, path, index_path, err)) return err->status;
-    part->digest = meros_sample_digest(part->file[DB_METADATA].bytes, part->digest);
-    return MEROS_OK;
+    return meros_digest_sample(&part->digest, part->file[DB_METADATA].bytes, err);
 }
 
 meros_status meros_open_small(meros_part *part, const meros_database_name *name, meros_error *err)

@@ -6,6 +6,9 @@
 #include "io/database/metadata.h"
 #include "io/json.h"
 
+/* Each file of each part takes a mapping, and Linux gives a process 65,530. */
+enum { MOST_PARTS = 1000 };
+
 struct meros_database_writer {
     meros_file_set set;
     meros_database_plan plan;
@@ -25,6 +28,10 @@ static meros_status check_plan(meros_database_writer *writer, meros_error *err)
                           count);
     if (plan->appends && (count || plan->shard_count))
         return meros_fail(err, MEROS_E_USAGE, "%s: --append does not go with shards; 'meros merge' joins them", prefix);
+    if (plan->appends && meros_manifest_part(writer->set.earlier, MOST_PARTS - 1))
+        return meros_fail(err, MEROS_E_FORMAT,
+                          "%s: has %d parts, which is the limit; 'meros merge %s %s' makes them one", prefix,
+                          MOST_PARTS, prefix, prefix);
     if (!plan->appends || writer->set.earlier) return MEROS_OK;
     plan->appends = false;
     if (access(writer->set.output[DB_MANIFEST].path, F_OK) != 0 && !meros_is_database(prefix)) return MEROS_OK;

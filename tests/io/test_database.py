@@ -177,6 +177,11 @@ class Databases(InFolder):
         write("db.json", json.dumps({**self.db.manifest, "added_by_a_later_version": [1]}))
         meros(*SEARCH)
 
+    def test_without_the_files_that_only_speed_up_filters(self):
+        write("db.json", json.dumps({key: value for key, value in self.db.manifest.items() if key != "codes"}))
+        meros(*SEARCH, "--format", "target", "--where", "cath=1.10")
+        self.assertEqual(Path("out_search.tsv").read_text(), "1abcA02\n" * 4)
+
     def test_other_documents(self):
         self.assertFails("no database 'absent'", "search", "in", "absent", "out", "tmp")
         other = write("other.json", '{"mine": 1}')
