@@ -55,6 +55,10 @@ typedef struct {
     bool headers, report_insignificant, metadata_json;
     bool report, colour_scripts;
 
+    const char *templates, *alignments;
+    double max_identity;
+    bool save_pieces;
+
     const char *mirror;
 
     const char *host, *allowed_hosts;
@@ -84,6 +88,7 @@ static inline meros_settings meros_default_settings(void)
                             .min_tm = 0.5,
                             .min_coverage = 0.7,
                             .max_evalue = NAN,
+                            .max_identity = 1,
                             .host = "127.0.0.1",
                             .port = 8080,
                             .max_queue = 128,

@@ -11,6 +11,7 @@ typedef enum {
     EASY_SEARCH,
     CLASSIFY,
     CLUSTER,
+    BOUNDARIES,
     ALIGN,
     EMBED,
     INSPECT,

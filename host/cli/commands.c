@@ -10,6 +10,7 @@ static void annotate_defaults(meros_settings *settings)
 static void cluster_defaults(meros_settings *settings)
 {
     settings->candidates = 50; /* they are all representatives, so few are relatives */
+    settings->min_cosine = -1;
 }
 
 const command commands[COMMAND_COUNT] = {
@@ -30,6 +31,9 @@ const command commands[COMMAND_COUNT] = {
                   "The table goes to standard output; no database is needed", "domains/", meros_run_classify, NULL},
     [CLUSTER] = {"cluster", "DB PREFIX", "Cluster a database's domains by TM-score and coverage",
                  "They go to PREFIX_cluster.tsv", "-m 0.6 db out", meros_run_cluster, cluster_defaults},
+    [BOUNDARIES] = {"boundaries", "FASTA PREFIX", "Say where to cut each sequence into domains",
+                    "The cuts go to PREFIX_boundaries.tsv", "--templates chains proteins.fasta out",
+                    meros_run_boundaries, NULL},
     [ALIGN] = {"align", "QUERY TARGET", "Run TM-align on all pairs of chains, or on listed pairs",
                "The table goes to standard output", "--format query,target,q_tm,cigar model.cif domains/",
                meros_run_align, NULL},

@@ -46,8 +46,8 @@ const option options[] = {
      "also write the hits' metadata, as a JSON array", 0, 0},
     {"superposed", 0, LISTING_HITS, RARE | INCIDENTAL, TEXT, FIELD(superposed), "DIR",
      "save each hit, moved onto its query", 0, 0},
-    {"report", 0, SEARCHING | 1 << SEGMENT, 0, FLAG, FIELD(report), "", "also write PREFIX.html, to look at offline", 0,
-     0},
+    {"report", 0, SEARCHING | 1 << SEGMENT | 1 << BOUNDARIES, 0, FLAG, FIELD(report), "",
+     "also write PREFIX.html, to look at offline", 0, 0},
     {"colour-scripts", 0, SAVING | 1 << ANNOTATE, RARE, FLAG, FIELD(colour_scripts), "",
      "also write PyMOL and ChimeraX scripts that colour the domains", 0, 0},
 
@@ -84,6 +84,14 @@ const option options[] = {
     {"save_fasta", 0, SAVING, RARE, FLAG, FIELD(save.fasta), "", "save each chain's sequence", 0, 0},
     {"return_indices", 0, SAVING, RARE, FLAG, FIELD(save.indices), "", "save each residue's domain", 0, 0},
     {"save_pdf", 0, SAVING, RARE, FLAG, FIELD(save.pdf), "", "save each chain's domain and confidence maps", 0, 0},
+
+    {"templates", 0, 1 << BOUNDARIES, INCIDENTAL, TEXT, FIELD(templates), "DB", "use its chains as templates", 0, 0},
+    {"max-identity", 0, 1 << BOUNDARIES, 0, NUMBER, FIELD(max_identity), "NUM",
+     "pass over templates that are more alike than this", 0, 1},
+    {"a3m", 0, 1 << BOUNDARIES, INCIDENTAL, TEXT, FIELD(alignments), "PATH",
+     "an alignment, or a folder with NAME.a3m for each sequence", 0, 0},
+    {"save-pieces", 0, 1 << BOUNDARIES, 0, FLAG, FIELD(save_pieces), "",
+     "also write the pieces, as PREFIX_pieces.fasta", 0, 0},
 
     {"list", 0, READING, INCIDENTAL, TEXT, FIELD(list), "FILE", "more inputs, a path on each line", 0, 0},
     {"pdb_chain", 0, READING, 0, TEXT, FIELD(chain_ids), "IDS", "one chain id, or one per input [every protein chain]",
