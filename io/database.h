@@ -1,4 +1,4 @@
-/* io/database.h - reading and writing databases, in the format of docs/database.md. Files are mapped, so opening
+/* io/database.h - reading and writing databases, in the format of docs/database-format.md. Files are mapped, so opening
  * costs the same at any size. Any number of threads may read one database at once; a writer serves one at a time. */
 #ifndef MEROS_DATABASE_H
 #define MEROS_DATABASE_H

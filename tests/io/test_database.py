@@ -1,4 +1,4 @@
-"""Databases are laid out as docs/database.md says, survive failed runs, and are refused when damaged."""
+"""Databases are laid out as docs/database-format.md says, survive failed runs, and are refused when damaged."""
 
 import errno
 import json
