@@ -4,12 +4,10 @@
 
 #include <stdlib.h>
 
+#include "host/ranking/judge.h"
 #include "host/targets.h"
 
 enum { MOST_NEIGHBOURS = 1 << 22 }; /* from one scan of rows that are at hand */
-
-/* Added to the mean of both TM-scores. The cosine tells folds apart where a poor alignment cannot. */
-static const float COSINE_WEIGHT = 0.2F;
 
 meros_searcher meros_searcher_of(const meros_session *session)
 {
@@ -23,7 +21,8 @@ meros_searcher meros_searcher_of(const meros_session *session)
                             {.candidates = rows < wanted ? (int32_t)rows : wanted,
                              .min_cosine = isnan(settings->min_cosine) ? own_cosine : settings->min_cosine,
                              .min_coverage = settings->min_coverage,
-                             .fast = settings->fast}};
+                             .fast = settings->fast},
+                            session->embedder.digest};
 }
 
 int32_t meros_search_most_queries(const meros_searcher *searcher)
@@ -78,6 +77,59 @@ static int by_rank(const void *left, const void *right)
     return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->nearness - b->nearness;
 }
 
+/* Aligns and rates the candidates from `first` on, whose pairs are the round's. */
+static meros_status judge_round(meros_findings *findings, int64_t first, meros_comparisons *round,
+                                const meros_searcher *searcher, meros_batch queries, meros_batch targets,
+                                meros_error *err)
+{
+    if (meros_comparisons_run(round, searcher->crew, queries, targets, searcher->options.fast, err)) return err->status;
+    meros_opinion *opinions = malloc(round->count * sizeof *opinions);
+    if (!opinions) return meros_out_of_memory(err);
+    const int threads = meros_crew_limits(searcher->crew)->threads;
+    const meros_status status = meros_judge(opinions, round, queries, targets, threads, err);
+    const float rows = (float)meros_database_allowed_count(searcher->database);
+    meros_candidate *const candidates = (meros_candidate *)findings->candidates.data + first;
+#pragma omp parallel for num_threads(threads)
+    for (int64_t c = 0; c < (status ? 0 : round->count); c++) {
+        meros_candidate *candidate = &candidates[c];
+        const meros_rating rating = meros_rating_of(&opinions[c], searcher->embedder, candidate->cosine);
+        candidate->length = meros_batch_length(&targets, meros_comparisons_pair(round, c).target);
+        candidate->score = rating.score;
+        candidate->superfamily = rating.superfamily;
+        candidate->fold = rating.fold;
+        candidate->evalue = rows * exp2f(-rating.bits);
+        candidate->bits = rating.bits;
+        candidate->lddt = opinions[c].lddt;
+    }
+    free(opinions);
+    return status;
+}
+
+/* Rating needs every alignment's partners. Unless they are to be kept, only a round's are held at once. */
+static meros_status judge_all(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
+                              meros_batch targets, meros_error *err)
+{
+    meros_comparisons *all = &findings->comparisons;
+    if (!all->count) return MEROS_OK;
+    if (all->keep_partners) return judge_round(findings, 0, all, searcher, queries, targets, err);
+    if (all->pairs.failed || !(all->results = malloc(all->count * sizeof *all->results)))
+        return meros_out_of_memory(err);
+    const int64_t most_partners = (int64_t)(meros_crew_limits(searcher->crew)->memory / 16 / sizeof *all->partners);
+    meros_status status = MEROS_OK;
+    for (int64_t first = 0; !status && first < all->count;) {
+        meros_comparisons round = {.keep_partners = true};
+        while (first + round.count < all->count && round.query_residues <= most_partners) {
+            const meros_pair pair = meros_comparisons_pair(all, first + round.count);
+            meros_comparisons_add(&round, pair, meros_batch_length(&queries, pair.query));
+        }
+        status = judge_round(findings, first, &round, searcher, queries, targets, err);
+        if (!status) memcpy(all->results + first, round.results, round.count * sizeof *round.results);
+        first += round.count;
+        meros_comparisons_free(&round);
+    }
+    return status;
+}
+
 meros_status meros_findings_align(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
                                   meros_error *err)
 {
@@ -94,14 +146,7 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
     meros_status status =
         ok ? meros_targets_gather(&targets, searcher->database, meros_crew_limits(searcher->crew), &gathered, err)
            : meros_out_of_memory(err);
-    if (!status)
-        status = meros_comparisons_run(&findings->comparisons, searcher->crew, queries, gathered,
-                                       searcher->options.fast, err);
-    for (int64_t c = 0; !status && c < count; c++) {
-        const meros_alignment *alignment = &findings->comparisons.results[c];
-        candidates[c].length = meros_batch_length(&gathered, meros_comparisons_pair(&findings->comparisons, c).target);
-        candidates[c].score = (alignment->q_tm + alignment->t_tm) / 2 + COSINE_WEIGHT * candidates[c].cosine;
-    }
+    if (!status) status = judge_all(findings, searcher, queries, gathered, err);
     meros_targets_free(&targets);
     if (!status && count) qsort(candidates, count, sizeof *candidates, by_rank);
     return status;

@@ -16,6 +16,7 @@ typedef struct {
     meros_index *index;
     const meros_database *database;
     meros_search_options options;
+    uint64_t embedder; /* the digest of its weights */
 } meros_searcher;
 
 typedef struct {
@@ -24,8 +25,10 @@ typedef struct {
     int32_t nearness;        /* the place among the query's candidates by cosine, from 0 */
     float cosine;
     /* Known once it is aligned. */
-    float score;                     /* what ranks it */
-    float superfamily, fold, evalue; /* the probability that it shares each with the query */
+    float score;             /* what ranks it */
+    float superfamily, fold; /* the probability that it shares each with the query */
+    float evalue, bits;      /* how many rows of other folds are expected to score as high: one in 2^bits */
+    float lddt;
 } meros_candidate;
 
 /* Some candidates, with their alignments. Starts zeroed but for comparisons.keep_partners. */

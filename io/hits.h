@@ -3,7 +3,7 @@
 #define MEROS_HITS_H
 #include <stdio.h>
 
-#include "io/text.h"
+#include "io/aligned_chains.h"
 
 /* Each kind of table has the columns of those before it. */
 typedef enum { MEROS_ALIGNMENTS, MEROS_SEARCH_HITS, MEROS_DOMAIN_HITS } meros_hit_table;
@@ -13,16 +13,17 @@ enum { MEROS_MAX_COLUMNS = 64 };
 typedef struct {
     int count;
     uint8_t column[MEROS_MAX_COLUMNS];
-    bool needs_partners;
+    bool needs_partners, needs_rating;
 } meros_hit_format;
 
 /* All borrowed. */
 typedef struct {
     const char *query, *target;
-    int32_t q_len, t_len;
-    const meros_alignment *alignment;
-    const int32_t *partner; /* [q_len], as in meros_align_job, if the format needs it */
+    meros_aligned_chains pair;     /* with partners if the format needs them */
+    float lddt, superfamily, fold; /* if it needs a rating */
+    float bits;
 
+    double evalue;
     int32_t emb_rank;
     float emb_score;
     const char *t_chain, *t_chopping;
@@ -33,8 +34,8 @@ typedef struct {
 } meros_hit;
 
 const char *meros_default_columns(meros_hit_table table);
-/* `names` is comma-separated, or NULL for the default. */
-meros_status meros_hit_format_parse(meros_hit_format *format, meros_hit_table table, const char *names,
+/* `list` is comma-separated, or "foldseek" for its default, or NULL for ours. */
+meros_status meros_hit_format_parse(meros_hit_format *format, meros_hit_table table, const char *list,
                                     meros_error *err);
 void meros_write_hit_header(FILE *file, const meros_hit_format *format);
 void meros_write_hit(FILE *file, const meros_hit_format *format, const meros_hit *hit);

@@ -5,6 +5,7 @@
 #include "host/commands/commands.h"
 #include "host/comparisons.h"
 #include "host/pipeline.h"
+#include "host/ranking/judge.h"
 #include "io/hits.h"
 
 enum { WANTED = -1, TARGETS_AT_ONCE = 1 << 16 /* residues */ };
@@ -27,6 +28,7 @@ typedef struct {
     meros_task task;
     const meros_chains *queries;
     meros_comparisons comparisons;
+    meros_opinion *opinions; /* NULL unless a column needs them */
 } round_task;
 
 static meros_status keep_chains(const align_job *job, side *kept, const meros_chains *batch, meros_error *err)
@@ -64,15 +66,19 @@ static meros_status write_round(void *context, meros_task *task, meros_error *er
     (void)err;
     const align_job *job = context;
     const round_task *round = (const round_task *)task;
-    const meros_chains *targets = &job->targets.chains;
+    const meros_batch queries = meros_chains_batch(round->queries), targets = meros_chains_batch(&job->targets.chains);
     for (int64_t p = 0; p < round->comparisons.count; p++) {
         const meros_pair pair = meros_comparisons_pair(&round->comparisons, p);
-        const meros_hit hit = {.query = round->queries->label[pair.query].name,
-                               .target = targets->label[pair.target].name,
-                               .q_len = meros_chain_length(round->queries, pair.query),
-                               .t_len = meros_chain_length(targets, pair.target),
-                               .alignment = &round->comparisons.results[p],
-                               .partner = meros_comparisons_partner(&round->comparisons, p)};
+        meros_hit hit = {.query = round->queries->label[pair.query].name,
+                         .target = job->targets.chains.label[pair.target].name,
+                         .pair = meros_compared_pair(&round->comparisons, p, &queries, &targets)};
+        if (round->opinions) {
+            const meros_rating rating = meros_rating_of(&round->opinions[p], MEROS_NO_EMBEDDER, 0);
+            hit.lddt = round->opinions[p].lddt;
+            hit.superfamily = rating.superfamily;
+            hit.fold = rating.fold;
+            hit.bits = rating.bits;
+        }
         meros_write_hit(job->table.file, &job->format, &hit);
     }
     return MEROS_OK;
@@ -81,7 +87,20 @@ static meros_status write_round(void *context, meros_task *task, meros_error *er
 static void free_round(meros_task *task)
 {
     meros_comparisons_free(&((round_task *)task)->comparisons);
+    free(((round_task *)task)->opinions);
     free(task);
+}
+
+static meros_status run_round(round_task *round, const align_job *job, meros_error *err)
+{
+    const meros_session *session = job->session;
+    const meros_batch queries = meros_chains_batch(round->queries), targets = meros_chains_batch(&job->targets.chains);
+    if (meros_comparisons_run(&round->comparisons, session->crew, queries, targets, session->settings->fast, err))
+        return err->status;
+    if (!job->format.needs_rating || !round->comparisons.count) return MEROS_OK;
+    if (!(round->opinions = malloc(round->comparisons.count * sizeof *round->opinions)))
+        return meros_out_of_memory(err);
+    return meros_judge(round->opinions, &round->comparisons, queries, targets, session->limits.threads, err);
 }
 
 /* Finds a row's chains. False, having said so, if one was not read. */
@@ -108,10 +127,11 @@ static meros_status align_pairs(align_job *job, const meros_chains *queries, mer
     meros_crew *crew = job->session->crew;
     const meros_chains *targets = &job->targets.chains;
     const int64_t total = job->pairs.count ? job->pairs.count : (int64_t)queries->count * targets->count;
+    const bool keep_partners = job->format.needs_partners || job->format.needs_rating;
     for (int64_t next = 0; next < total;) {
         round_task *round = malloc(sizeof *round);
         if (!round) return meros_out_of_memory(err);
-        *round = (round_task){{write_round, free_round}, queries, {.keep_partners = job->format.needs_partners}};
+        *round = (round_task){{write_round, free_round}, queries, {.keep_partners = keep_partners}, NULL};
         for (; next < total && !meros_comparisons_are_enough(&round->comparisons, crew); next++) {
             meros_pair pair;
             if (!job->pairs.count)
@@ -120,8 +140,7 @@ static meros_status align_pairs(align_job *job, const meros_chains *queries, mer
                 continue;
             meros_comparisons_add(&round->comparisons, pair, meros_chain_length(queries, pair.query));
         }
-        if (meros_comparisons_run(&round->comparisons, crew, meros_chains_batch(queries), meros_chains_batch(targets),
-                                  job->session->settings->fast, err)) {
+        if (run_round(round, job, err)) {
             free_round(&round->task);
             return err->status;
         }

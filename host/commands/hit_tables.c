@@ -1,6 +1,11 @@
 /* host/commands/hit_tables.c - filters the ranked candidates, and looks up what the columns need. */
 #include "host/commands/hit_tables.h"
 
+#include <stdlib.h>
+
+#include "io/save/folder.h"
+#include "io/save/structure.h"
+
 meros_status meros_hit_tables_choose(meros_hit_tables *tables, const char *suffixes[MEROS_MOST_TABLES],
                                      meros_error *err)
 {
@@ -23,19 +28,59 @@ void meros_hit_tables_start(meros_hit_tables *tables)
     meros_write_hit_header(output[MEROS_HITS].file, &tables->format);
 }
 
-static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
-                              const meros_candidate *candidate, int table, meros_error *err)
+/* The target's trace, where it lies best on the query. `place` keeps apart hits whose names would join alike. */
+static meros_status save_superposed(meros_folder *folder, const meros_hit *hit, int32_t place, meros_error *err)
 {
+    const meros_database_trace *target = &hit->pair.target;
+    const meros_transform onto_query = meros_inverse(&hit->pair.alignment->q_transform);
+    float *ca = malloc(target->length * sizeof(float[3]));
+    char *name = NULL;
+    if (!ca || asprintf(&name, "%s_%d_%s", hit->query, place, hit->target) < 0) {
+        free(ca);
+        return meros_out_of_memory(err);
+    }
+    for (int64_t i = 0; i < target->length; i++) meros_move(ca + 3 * i, &onto_query, target->ca + 3 * i);
+    const meros_structure_view view = {.length = target->length, .ca = ca, .sequence = target->sequence};
+    const meros_structure_format format = meros_structure_format_for(&view);
+    FILE *file = meros_folder_start(folder, name, format == MEROS_AS_PDB ? ".pdb" : ".cif");
+    if (file) {
+        meros_write_structure(file, &view, format);
+        meros_folder_finish(folder, file);
+    }
+    free(name);
+    free(ca);
+    return MEROS_OK;
+}
+
+/* Where one hit goes. */
+typedef struct {
+    int table;
+    int32_t place;        /* among its query's rows there, from 1 */
+    meros_folder *folder; /* NULL without --superposed */
+} destination;
+
+static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
+                              const meros_candidate *candidate, destination to, meros_error *err)
+{
+    const meros_database *database = tables->results->session->database;
     meros_database_about target;
-    if (meros_database_get_about(tables->results->session->database, candidate->row, &target, err)) return err->status;
+    meros_database_trace trace;
+    if (meros_database_get_about(database, candidate->row, &target, err) ||
+        meros_database_get_trace(database, candidate->row, &trace, err))
+        return err->status;
     const meros_chains *queries = tables->cuts_chains ? &work->domains : &work->chains;
     const meros_chain_label *query = &queries->label[candidate->query];
+    const meros_batch batch = meros_chains_batch(queries);
     meros_hit hit = {.query = query->name,
                      .target = target.name,
-                     .q_len = meros_chain_length(queries, candidate->query),
-                     .t_len = candidate->length,
-                     .alignment = &findings->comparisons.results[candidate->comparison],
-                     .partner = meros_comparisons_partner(&findings->comparisons, candidate->comparison),
+                     .pair = {meros_batch_trace(&batch, candidate->query), trace,
+                              &findings->comparisons.results[candidate->comparison],
+                              meros_comparisons_partner(&findings->comparisons, candidate->comparison)},
+                     .lddt = candidate->lddt,
+                     .superfamily = candidate->superfamily,
+                     .fold = candidate->fold,
+                     .bits = candidate->bits,
+                     .evalue = candidate->evalue,
                      .emb_rank = candidate->nearness,
                      .emb_score = candidate->cosine,
                      .t_chain = target.chain,
@@ -47,25 +92,27 @@ static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, 
         hit.confidence = origin->confidence;
         hit.plddt = meros_chain_mean(queries, candidate->query, queries->plddt);
     }
-    meros_write_hit(meros_results_rows(tables->results, table, query->entry), &tables->format, &hit);
+    meros_write_hit(meros_results_rows(tables->results, to.table, query->entry), &tables->format, &hit);
+    if (to.table != MEROS_HITS) return MEROS_OK;
     FILE *metadata = tables->results->output[MEROS_METADATA].file;
-    if (table == MEROS_HITS && metadata) {
+    if (metadata) {
         fputs(tables->hits ? ",\n" : "\n", metadata);
         meros_write_metadata(metadata, target.metadata);
     }
-    tables->hits += table == MEROS_HITS;
-    return MEROS_OK;
+    tables->hits++;
+    return to.folder ? save_superposed(to.folder, &hit, to.place, err) : MEROS_OK;
 }
 
 int meros_hit_table_of(const meros_settings *settings, const meros_findings *findings, const meros_candidate *candidate)
 {
     const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
     if (!meros_covers(alignment->ali_len, candidate->length, settings->min_coverage)) return -1;
+    if (candidate->evalue > settings->max_evalue) return MEROS_INSIGNIFICANT;
     return fmaxf(alignment->q_tm, alignment->t_tm) >= settings->min_tm ? MEROS_HITS : MEROS_INSIGNIFICANT;
 }
 
-meros_status meros_hit_tables_write(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
-                                    meros_error *err)
+static meros_status write_hits(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
+                               meros_folder *folder, meros_error *err)
 {
     const meros_settings *settings = tables->results->session->settings;
     const meros_candidate *candidates = findings->candidates.data;
@@ -75,10 +122,21 @@ meros_status meros_hit_tables_write(meros_hit_tables *tables, const meros_work *
         const int table = meros_hit_table_of(settings, findings, &candidates[c]);
         if (table < 0 || !tables->results->output[table].file || shown[table] == settings->top_k) continue;
         tables->queries_with_hits += table == MEROS_HITS && !shown[table];
-        shown[table]++;
-        if (write_hit(tables, work, findings, &candidates[c], table, err)) return err->status;
+        const destination to = {table, ++shown[table], folder};
+        if (write_hit(tables, work, findings, &candidates[c], to, err)) return err->status;
     }
     return MEROS_OK;
+}
+
+meros_status meros_hit_tables_write(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
+                                    meros_error *err)
+{
+    const char *path = tables->results->session->settings->superposed;
+    if (!path) return write_hits(tables, work, findings, NULL, err);
+    meros_folder folder;
+    if (meros_folder_open(&folder, path, err)) return err->status;
+    if (write_hits(tables, work, findings, &folder, err)) meros_folder_fail(&folder, err);
+    return meros_folder_close(&folder, err);
 }
 
 void meros_hit_tables_end(meros_hit_tables *tables)

@@ -11,12 +11,8 @@ from structures import example_trace, pdb, read_table, write
 from support import main, meros, table
 
 SOURCES = ("cytochromes/d1crj__", "cytochromes/d1lfma_", "ldh/1ceq_A", "2sdf")
-SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,cigar,q_transform,t_transform"
-RULES = {"-k": 1, "--candidates": 300, "-s": -1, "-m": 0.5, "-c": 0.7}
-
-
-def score(hit):
-    return (float(hit["q_tm"]) + float(hit["t_tm"])) / 2 + 0.2 * hit["cosine"]
+SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,cigar,q_transform,t_transform,lddt"
+RULES = {"-k": 1, "--candidates": 300, "-s": -1, "-m": 0.5, "-c": 0.7, "-e": 1e9}
 
 
 class Search(unittest.TestCase):
@@ -34,13 +30,16 @@ class Search(unittest.TestCase):
         rows = np.load(cls.folder / "rows.npy").astype(float)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         pairs = table(meros("align", "--format", SHARED_COLUMNS, cls.inputs, cls.inputs).stdout)
+        every = cls.search("-k", 99, "-m", 0, "-c", 0, "--format", "query,target,evalue")
+        evalue = {(hit["query"], hit["target"]): hit["evalue"] for hit in every}
         for pair, cosine in zip(pairs, (rows @ rows.T).ravel(), strict=True):
-            pair["cosine"] = cosine
+            pair |= {"cosine": cosine, "evalue": evalue[pair["query"], pair["target"]]}
         cls.by_query = [pairs[at : at + len(rows)] for at in range(0, len(pairs), len(rows))]
 
-    def search(self, *options):
-        meros("search", "--output_headers", *options, self.inputs, self.folder / "db", self.folder / "out", "tmp")
-        return read_table(self.folder / "out_search.tsv")
+    @classmethod
+    def search(cls, *options):
+        meros("search", "--output_headers", *options, cls.inputs, cls.folder / "db", cls.folder / "out", "tmp")
+        return read_table(cls.folder / "out_search.tsv")
 
     def passing(self, pairs, rules, significant):
         """One query's hits, best first, before -k."""
@@ -53,12 +52,13 @@ class Search(unittest.TestCase):
         hits = [
             {**pair, "emb_rank": str(rank)}
             for rank, pair in enumerate(near)
-            if covers(pair, "ali_len") and (float(pair["max_tm"]) >= rules["-m"]) == significant
+            if covers(pair, "ali_len")
+            and (float(pair["max_tm"]) >= rules["-m"] and float(pair["evalue"]) <= rules["-e"]) == significant
         ]
-        return sorted(hits, key=score, reverse=True)
+        return sorted(hits, key=lambda hit: float(hit["evalue"]))
 
     def assertHits(self, got, rules, significant=True):
-        """The scores here come from four decimals, so hits that are closer than that may come in either order."""
+        """E-values have four digits, so hits that are closer than that may come in either order."""
         self.assertGreater(len(got), 0)
         rows = iter(got)
         for pairs in self.by_query:
@@ -67,7 +67,7 @@ class Search(unittest.TestCase):
             for best in hits[: rules["-k"]]:
                 row = next(rows)
                 want = dict(unseen.pop(row["target"]))
-                self.assertAlmostEqual(score(want), score(best), delta=1e-4)
+                self.assertEqual(want["evalue"], best["evalue"])
                 self.assertAlmostEqual(float(row.pop("emb_score")), want.pop("cosine"), delta=1e-4)
                 self.assertEqual(row, want)
         self.assertEqual([*rows], [])
@@ -79,15 +79,16 @@ class Search(unittest.TestCase):
             {"-k": 1000, "-m": 0},
             {"-k": 3, "--candidates": 6, "-m": 0.3, "-c": 0.5},
             {"-k": 5, "--candidates": 1, "-m": 0, "-c": 0},
+            {"-k": 9, "-e": 0.01, "-m": 0, "-c": 0},
             {"-k": 9, "-s": 0.6, "-m": 0},
         ):
             with self.subTest(changes):
                 options = [word for option in changes.items() for word in option]
-                got = self.search(*options, "--format", f"{SHARED_COLUMNS},emb_rank,emb_score")
+                got = self.search(*options, "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
                 self.assertHits(got, {**RULES, **changes})
 
     def test_insignificant_hits(self):
-        self.search("-k", 2, "--report_insignificant_hits", "--format", f"{SHARED_COLUMNS},emb_rank,emb_score")
+        self.search("-k", 2, "--report_insignificant_hits", "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
         got = read_table(self.folder / "out_search_insignificant.tsv")
         self.assertHits(got, {**RULES, "-k": 2}, significant=False)
 
