@@ -36,12 +36,14 @@ static meros_status place_rows(void *context, const meros_hand *hand, meros_erro
 {
     meros_index *index = context;
     const int shards = index->shard_count, shard = hand->number % shards;
+    const double cached_share = 0.75 * (double)index->crew->limits.memory / (double)(index->source.stored_bytes + 1);
+    const int64_t cached_rows = (int64_t)(cached_share * (double)index->source.count) / shards;
     for (int64_t v = 0; v < index->volume_count; v++) {
         const int64_t base = v * index->volume_rows, left = index->source.count - base;
         const int64_t rows = left < index->volume_rows ? left : index->volume_rows;
         const int32_t first = (int32_t)(rows * shard / shards), end = (int32_t)(rows * (shard + 1) / shards);
         meros_scanner **scanner = &index->volumes[v][hand->number];
-        const meros_shard_rows own = {&index->source, base, first, end - first};
+        const meros_shard_rows own = {&index->source, base, first, end - first, cached_rows};
         if (!*scanner && meros_scanner_open(scanner, hand->device, &own, err)) return err->status;
     }
     return MEROS_OK;

@@ -25,6 +25,7 @@ typedef struct {
     const meros_source *source;
     int64_t base;
     int32_t first, count;
+    int64_t cached_rows; /* the most that the kernel's cache could keep between passes */
 } meros_shard_rows;
 
 /* Scanners on different devices, of rows that have one base. Several need the collective of those devices. */

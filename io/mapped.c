@@ -16,6 +16,8 @@
 enum {
     LARGE_FILE = 4 << 20,   /* a smaller one may as well be read ahead */
     MOST_DESCRIPTORS = 256, /* well under the usual limit of a process */
+    DIRECT_ALIGNMENT = 4096,
+    UNOPENED = -2,
     MOST_PER_TOUCH = 2 << 20,
     REQUEST_BYTES = 128 << 10 /* the kernel cuts a request down to the disk's read-ahead, which is often this */
 };
@@ -23,7 +25,8 @@ enum {
 typedef struct mapping {
     struct mapping *next;
     meros_span bytes;
-    int descriptor; /* -1 unless it is kept */
+    int descriptor;    /* -1 unless it is kept */
+    atomic_int direct; /* the same with O_DIRECT, or UNOPENED */
     char path[];
 } mapping;
 
@@ -51,6 +54,7 @@ meros_status meros_map_scattered(meros_span *bytes, const char *path, meros_erro
         return status;
     }
     file->bytes = *bytes;
+    file->direct = UNOPENED;
     memcpy(file->path, path, strlen(path) + 1);
     stop_read_ahead(file);
     pthread_rwlock_wrlock(&list_lock);
@@ -79,6 +83,7 @@ void meros_unmap_scattered(meros_span bytes)
     mapped_bytes -= bytes.length;
     pthread_rwlock_unlock(&list_lock);
     if (file->descriptor >= 0) close(file->descriptor);
+    if (file->direct >= 0) close(file->direct);
     meros_unmap(bytes);
     free(file);
 }
@@ -149,10 +154,10 @@ void meros_will_read(const void *at, size_t bytes)
         madvise((void *)page, end - page < REQUEST_BYTES ? end - page : REQUEST_BYTES, MADV_WILLNEED);
 }
 
-static const mapping *open_file_at(const void *at)
+static mapping *open_file_at(const void *at)
 {
     pthread_rwlock_rdlock(&list_lock);
-    const mapping *file = mappings;
+    mapping *file = mappings;
     while (file && (uintptr_t)at - (uintptr_t)file->bytes.at >= file->bytes.length) file = file->next;
     pthread_rwlock_unlock(&list_lock);
     return file && file->descriptor >= 0 ? file : NULL;
@@ -176,4 +181,33 @@ meros_status meros_copy_mapped(void *to, const void *from, size_t bytes, meros_e
         done += got;
     }
     return MEROS_OK;
+}
+
+/* Through the open descriptor, since the path may name another file by now. */
+static int direct_descriptor(mapping *file)
+{
+    int expected = UNOPENED;
+    if (file->direct != expected) return file->direct;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file->descriptor);
+    const int opened = open(path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+    if (!atomic_compare_exchange_strong(&file->direct, &expected, opened) && opened >= 0) close(opened);
+    return file->direct;
+}
+
+/* Whatever a direct read does not deliver is left to a plain one, which also words any failure. */
+meros_status meros_copy_past_cache(void *to, const void *from, size_t bytes, void *bounce, meros_error *err)
+{
+    mapping *file = open_file_at(from);
+    const int descriptor = file ? direct_descriptor(file) : -1;
+    size_t done = 0;
+    while (descriptor >= 0 && done < bytes) {
+        const size_t at = (const char *)from - file->bytes.at + done, skipped = at % DIRECT_ALIGNMENT;
+        const size_t end = skipped + bytes - done < MEROS_BOUNCE_BYTES ? skipped + bytes - done : MEROS_BOUNCE_BYTES;
+        const size_t blocks = (end + DIRECT_ALIGNMENT - 1) / DIRECT_ALIGNMENT;
+        if (pread(descriptor, bounce, blocks * DIRECT_ALIGNMENT, (off_t)(at - skipped)) < (ssize_t)end) break;
+        memcpy((char *)to + done, (char *)bounce + skipped, end - skipped);
+        done += end - skipped;
+    }
+    return done < bytes ? meros_copy_mapped((char *)to + done, (const char *)from + done, bytes - done, err) : MEROS_OK;
 }

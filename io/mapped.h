@@ -23,6 +23,10 @@ void meros_note_read(size_t bytes);
 void meros_will_read(const void *at, size_t bytes);
 /* As memcpy, but a large file's pages do not become resident. `from` may be any memory. */
 meros_status meros_copy_mapped(void *to, const void *from, size_t bytes, meros_error *err);
+/* The same, past the kernel's cache where the file system allows that: for a pass through more than the cache can hold,
+ * which would only pay for filling it. `bounce` has MEROS_BOUNCE_BYTES, and is aligned to as many. */
+enum { MEROS_BOUNCE_BYTES = 2 << 20 };
+meros_status meros_copy_past_cache(void *to, const void *from, size_t bytes, void *bounce, meros_error *err);
 
 /* Whether some scattered reads took so long that later ones should be asked for ahead. Unlike the kernel's counts of
  * faults and blocks, time tells that on any file system. */

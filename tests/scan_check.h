@@ -72,7 +72,7 @@ static inline meros_status open_scanner(lone_scanner *lone, meros_device *device
 {
     const meros_database_rows part = stored_rows(rows, 0, rows->count);
     require(meros_source_open(&lone->source, &part, 1, NULL, err), err);
-    return meros_scanner_open(&lone->scanner, device, &(meros_shard_rows){&lone->source, 0, 0, (int32_t)rows->count},
+    return meros_scanner_open(&lone->scanner, device, &(meros_shard_rows){&lone->source, 0, 0, (int32_t)rows->count, 0},
                               err);
 }
 

@@ -6,7 +6,11 @@
 #include "host/scan.h"
 #include "io/mapped.h"
 
-enum { BLOCK_WORDS = 8, UNIT_BYTES = MEROS_DIM * sizeof(float) };
+enum {
+    BLOCK_WORDS = 8,
+    UNIT_BYTES = MEROS_DIM * sizeof(float),
+    MERGED_GAP = 1024 /* rows that cost less to read than to skip */
+};
 
 _Static_assert(sizeof(meros_rounding) == sizeof(float[2]), "a database stores a rounding as two floats");
 
@@ -32,6 +36,7 @@ meros_status meros_source_open(meros_source *source, const meros_database_rows *
     for (int32_t p = 0; p < part_count; p++) {
         if (parts[p].count) source->parts[source->part_count++] = (struct meros_source_part){source->count, parts[p]};
         source->count += parts[p].count;
+        source->stored_bytes += parts[p].count * (parts[p].coarse ? MEROS_DIM : UNIT_BYTES);
     }
     return allowed ? count_allowed(source, err) : MEROS_OK;
 }
@@ -93,9 +98,10 @@ meros_rows meros_source_in_place(const meros_source *source, int64_t index)
 /* Adjacent rows of one part, of which the first and the last pass. */
 typedef struct {
     const meros_database_rows *rows;
-    int64_t first, count, passing;     /* first counts within the part */
-    int16_t pick[MEROS_SOURCE_WINDOW]; /* those that pass, unless all do */
-    char *scratch;
+    int64_t first, count, passing;                  /* first counts within the part */
+    int16_t pick[MEROS_SOURCE_SCRATCH / MEROS_DIM]; /* those that pass, unless all do */
+    bool wants_units;
+    char *scratch, *bounce;
 } window;
 
 static void find_window(window *w, const meros_source *source, int64_t index, int64_t most)
@@ -105,11 +111,12 @@ static void find_window(window *w, const meros_source *source, int64_t index, in
     w->rows = &part->rows;
     w->first = row - part->first;
     int64_t reach = part->rows.count - w->first;
-    if ((source->allowed || !part->rows.coarse) && reach > MEROS_SOURCE_WINDOW) reach = MEROS_SOURCE_WINDOW;
+    const int64_t fitting = MEROS_SOURCE_SCRATCH / (w->wants_units || !part->rows.coarse ? UNIT_BYTES : MEROS_DIM);
+    if (reach > fitting) reach = fitting;
     w->count = w->passing = reach < most ? reach : most;
     if (!source->allowed) return;
-    w->passing = 0;
-    for (int64_t i = 0; i < reach && w->passing < most; i++) {
+    w->count = w->passing = 0;
+    for (int64_t i = 0; i < reach && w->passing < most && i - w->count < MERGED_GAP; i++) {
         if (!(source->allowed[(row + i) / 64] >> (row + i) % 64 & 1)) continue;
         w->pick[w->passing++] = (int16_t)i;
         w->count = i + 1;
@@ -123,7 +130,9 @@ static const void *picked(const window *w, int64_t i, size_t row_bytes)
 
 static meros_status fetch(void *to, const window *w, const void *array, size_t row_bytes, meros_error *err)
 {
-    return meros_copy_mapped(to, (const char *)array + w->first * row_bytes, w->count * row_bytes, err);
+    const char *from = (const char *)array + w->first * row_bytes;
+    const size_t bytes = w->count * row_bytes;
+    return w->bounce ? meros_copy_past_cache(to, from, bytes, w->bounce, err) : meros_copy_mapped(to, from, bytes, err);
 }
 
 static meros_status copy_passing(void *to, const window *w, const void *array, size_t row_bytes, meros_error *err)
@@ -160,9 +169,9 @@ static meros_status read_window(meros_row_arrays to, const window *w, meros_erro
 }
 
 meros_status meros_source_read(const meros_source *source, int64_t index, int64_t count, meros_row_arrays to,
-                               void *scratch, meros_error *err)
+                               void *scratch, void *bounce, meros_error *err)
 {
-    window w = {.scratch = scratch};
+    window w = {.wants_units = to.unit != NULL, .scratch = scratch, .bounce = bounce};
     for (int64_t done = 0; done < count; done += w.passing) {
         find_window(&w, source, index + done, count - done);
         if (read_window(meros_row_arrays_from(to, done), &w, err)) return err->status;

@@ -5,10 +5,11 @@
 #include "io/database.h"
 #include "kernels/scan_ops.h"
 
-enum { MEROS_SOURCE_WINDOW = 1024 }; /* rows that are read at once where they must be picked or rounded */
+enum { MEROS_SOURCE_SCRATCH = 2 << 20 }; /* bytes */
 
 typedef struct {
-    int64_t count; /* that pass */
+    int64_t count;        /* that pass */
+    int64_t stored_bytes; /* that a scan of them may read */
     int32_t part_count;
     struct meros_source_part {
         int64_t first; /* in the database */
@@ -40,9 +41,10 @@ const float *meros_source_unit(const meros_source *source, int64_t index);
 bool meros_source_is_plain(const meros_source *source);
 meros_rows meros_source_in_place(const meros_source *source, int64_t index);
 
-/* Copies rows, and makes the int8 ones that a part lacks. `scratch` has room for a window of unit rows. */
+/* Copies rows, and makes the int8 ones that a part lacks. `bounce` is as for meros_copy_past_cache, or NULL
+ * to read through the cache. */
 meros_status meros_source_read(const meros_source *source, int64_t index, int64_t count, meros_row_arrays to,
-                               void *scratch, meros_error *err);
+                               void *scratch, void *bounce, meros_error *err);
 
 static inline meros_row_arrays meros_row_arrays_from(meros_row_arrays arrays, int64_t row)
 {

@@ -40,8 +40,8 @@ static meros_row_arrays allocate_rows(meros_arena *arena, int64_t count)
 static meros_rows load(meros_scanner *scanner, meros_row_arrays to, int64_t count)
 {
     const meros_shard_rows *shard = &scanner->shard;
-    meros_stream *stream = meros_stream_start(
-        &(meros_stream_plan){scanner->device, shard->source, shard->base + shard->first, count, count, {to}});
+    meros_stream *stream = meros_stream_start(&(meros_stream_plan){
+        scanner->device, shard->source, shard->base + shard->first, count, count, count > shard->cached_rows, {to}});
     const meros_rows rows = meros_stream_next(stream);
     meros_stream_end(stream);
     return rows;
@@ -127,8 +127,13 @@ static meros_stream *stream_the_rest(const meros_scanner *scanner, meros_arena *
     if (count == 0) return NULL;
     const int64_t affordable = scan_max((int64_t)(device->batch_bytes / 8 / SCAN_ROW_BYTES), MEROS_SCAN_TILE);
     const int64_t rows = scan_min(scan_min(affordable, device->is_host ? HOST_CHUNK_ROWS : CARD_CHUNK_ROWS), count);
-    meros_stream_plan plan = {device, shard->source, shard->base + shard->first + scanner->resident.count,
-                              count,  rows,          {allocate_rows(arena, rows)}};
+    meros_stream_plan plan = {device,
+                              shard->source,
+                              shard->base + shard->first + scanner->resident.count,
+                              count,
+                              rows,
+                              count > shard->cached_rows,
+                              {allocate_rows(arena, rows)}};
     if (rows < count) plan.slots[1] = allocate_rows(arena, rows);
     return meros_stream_start(&plan);
 }

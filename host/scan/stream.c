@@ -5,28 +5,29 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "host/scan/parts.h"
+#include "io/mapped.h"
 
 enum {
     PIECE_BYTES = 2 << 20,
-    SCRATCH_BYTES = MEROS_SOURCE_WINDOW * SCAN_UNIT_BYTES,
-    LEAST_LOADERS = 4, /* that a disk needs to be kept busy */
+    OWN_BYTES = MEROS_BOUNCE_BYTES + MEROS_SOURCE_SCRATCH + PIECE_BYTES, /* of which most loaders touch a third */
+    LEAST_LOADERS = 4,                                                   /* that a disk needs to be kept busy */
     MOST_LOADERS = 64,
     PINNED_PIECES = 16 /* fewer are sent sooner than memory is pinned */
 };
 
 typedef struct {
     meros_stream *stream;
-    char *scratch, *buffer;
+    char *bounce, *scratch, *buffer;
     pthread_t thread;
 } loader;
 
 struct meros_stream {
     meros_stream_plan plan;
     int64_t piece_rows;
-    meros_arena arena;
-    void *pinned;
+    void *memory, *pinned;
     int loader_count;
     loader loaders[MOST_LOADERS];
     int64_t given; /* chunks */
@@ -82,10 +83,11 @@ static meros_status load_piece(const loader *self, int64_t first, int64_t count,
     const int64_t chunk = first / plan->chunk_rows, index = plan->first + first;
     const meros_row_arrays to = meros_row_arrays_from(plan->slots[chunk % 2], first % plan->chunk_rows);
     if (plan->device->is_host)
-        return await_slot(self->stream, chunk) ? meros_source_read(plan->source, index, count, to, self->scratch, err)
-                                               : MEROS_OK;
+        return await_slot(self->stream, chunk)
+                   ? meros_source_read(plan->source, index, count, to, self->scratch, self->bounce, err)
+                   : MEROS_OK;
     const meros_row_arrays staged = scan_carve_rows(self->buffer, count, to.unit != NULL);
-    if (meros_source_read(plan->source, index, count, staged, self->scratch, err)) return err->status;
+    if (meros_source_read(plan->source, index, count, staged, self->scratch, self->bounce, err)) return err->status;
     return await_slot(self->stream, chunk) ? send_rows(plan->device, to, staged, count, err) : MEROS_OK;
 }
 
@@ -111,19 +113,23 @@ static void start_loaders(meros_stream *stream)
     meros_device *device = plan->device;
     const int64_t row_bytes = plan->slots[0].unit ? SCAN_UNIT_BYTES : SCAN_ROW_BYTES;
     stream->piece_rows = scan_min(PIECE_BYTES / row_bytes, plan->chunk_rows);
-    const int64_t pieces = (plan->count - 1) / stream->piece_rows + 1, buffer_bytes = device->is_host ? 0 : PIECE_BYTES;
-    const int64_t affordable = scan_max(scan_budget(device) / 4 / (buffer_bytes + SCRATCH_BYTES), 2);
+    const int64_t pieces = (plan->count - 1) / stream->piece_rows + 1;
+    const int64_t affordable = scan_max(scan_budget(device) / 2 / OWN_BYTES, 2);
     const int64_t wanted = scan_min(scan_max(device->threads, LEAST_LOADERS), MOST_LOADERS);
     const int64_t count = scan_min(scan_min(wanted, affordable), pieces);
-    char *scratch = meros_arena_host(&stream->arena, count * SCRATCH_BYTES);
-    if (buffer_bytes && pieces >= PINNED_PIECES)
-        stream->pinned = device->ops->allocate_pinned(device, count * buffer_bytes);
-    char *buffers = stream->pinned ? stream->pinned : meros_arena_host(&stream->arena, count * buffer_bytes);
+    if (!(stream->memory = aligned_alloc(MEROS_BOUNCE_BYTES, count * OWN_BYTES))) meros_out_of_memory(&device->error);
+    if (!device->is_host && pieces >= PINNED_PIECES)
+        stream->pinned = device->ops->allocate_pinned(device, count * PIECE_BYTES);
     device->ops->wait(device);
     for (int64_t i = 0; i < count && !meros_device_failed(device); i++) {
         loader *next = &stream->loaders[i];
-        *next =
-            (loader){.stream = stream, .scratch = scratch + i * SCRATCH_BYTES, .buffer = buffers + i * buffer_bytes};
+        char *own = (char *)stream->memory + i * OWN_BYTES, *scratch = own + MEROS_BOUNCE_BYTES;
+        *next = (loader){.stream = stream,
+                         .bounce = plan->skips_cache ? own : NULL,
+                         .scratch = scratch,
+                         .buffer = stream->pinned ? (char *)stream->pinned + i * PIECE_BYTES
+                                                  : scratch + MEROS_SOURCE_SCRATCH};
+        if (next->bounce) madvise(own, MEROS_BOUNCE_BYTES, MADV_HUGEPAGE); /* so that a read is one request */
         if (pthread_create(&next->thread, NULL, load_pieces, next) == 0)
             stream->loader_count++;
         else
@@ -139,10 +145,7 @@ meros_stream *meros_stream_start(const meros_stream_plan *plan)
         meros_out_of_memory(&plan->device->error);
         return NULL;
     }
-    *stream = (meros_stream){.plan = *plan,
-                             .arena = {.device = plan->device},
-                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                             .changed = PTHREAD_COND_INITIALIZER};
+    *stream = (meros_stream){.plan = *plan, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     start_loaders(stream);
     return stream;
 }
@@ -174,6 +177,6 @@ void meros_stream_end(meros_stream *stream)
     pthread_mutex_unlock(&stream->lock);
     for (int i = 0; i < stream->loader_count; i++) pthread_join(stream->loaders[i].thread, NULL);
     if (stream->pinned) stream->plan.device->ops->release_pinned(stream->plan.device, stream->pinned);
-    meros_arena_release(&stream->arena);
+    free(stream->memory);
     free(stream);
 }

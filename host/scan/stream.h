@@ -10,7 +10,8 @@ typedef struct {
     meros_device *device;
     const meros_source *source;
     int64_t first, count, chunk_rows; /* at least one row */
-    meros_row_arrays slots[2];        /* on the device, for even and odd chunks */
+    bool skips_cache;
+    meros_row_arrays slots[2]; /* on the device, for even and odd chunks */
 } meros_stream_plan;
 
 /* NULL once the device has failed. */

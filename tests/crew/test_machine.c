@@ -127,6 +127,14 @@ static void mapped_pages(void)
     }
     require(meros_copy_mapped(block, rows.at + 5 * MEBIBYTE - 1, 2, &err), &err);
     CHECK(block[0] == 4 && block[1] == 5, "a copy is wrong");
+    /* More than one bounce, from and to odd places. */
+    const size_t start = 3 * MEBIBYTE - 77, length = 3 * MEBIBYTE + 5000;
+    char *bounce = aligned_alloc(MEROS_BOUNCE_BYTES, MEROS_BOUNCE_BYTES), *copy = malloc(length);
+    if (!bounce || !copy) abort();
+    require(meros_copy_past_cache(copy, rows.at + start, length, bounce, &err), &err);
+    CHECK(memcmp(copy, rows.at + start, length) == 0, "a copy past the cache is wrong");
+    free(bounce);
+    free(copy);
     CHECK(truncate("rows", MEBIBYTE) == 0 && meros_copy_mapped(block, rows.at + MEBIBYTE, 1, &err) == MEROS_E_IO &&
               strstr(err.message, "rows: was cut short"),
           "a file that shrank went unnoticed");

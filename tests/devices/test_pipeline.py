@@ -1,11 +1,12 @@
 """From files to hits on one device: two unrelated proteins are told apart, and each domain finds its relative."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
 from structures import InFolder, example_trace, pdb, read_table, walk, write
-from support import DEVICE, EXAMPLES, main, meros, table
+from support import DEVICE, EXAMPLES, MEROS, main, meros, table
 
 
 def tm_score(query, target, cigar, transform, length):
@@ -22,13 +23,11 @@ def tm_score(query, target, cigar, transform, length):
 class Pipeline(InFolder):
     def test_selftest(self):
         meros("createdb", write("tiny.pdb", pdb(walk(10))), "db")
-        results = {row["stage"]: row["result"] for row in table(meros("selftest", "db").stdout)}
-        self.assertEqual(
-            results,
-            dict.fromkeys(
-                ("database", "segment", "embed", "scan", "align", "batching", "collectives", "scaling"), "ok"
-            ),
-        )
+        rows = table(meros("selftest", "db").stdout)
+        stages = ("database", "segment", "embed", "scan", "align", "batching", "collectives", "scaling")
+        self.assertEqual({row["stage"]: row["result"] for row in rows}, dict.fromkeys(stages, "ok"))
+        if DEVICE == "cuda" and Path(MEROS).with_name("meros-nccl.so").exists():
+            self.assertIn("through NCCL", next(row["detail"] for row in rows if row["stage"] == "collectives"))
 
     def test_small_chain(self):
         ca = example_trace("2sdf")[8:66]
