@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/host/(cli|commands)/[^/]*$")
 add_library(meros_host STATIC ${sources})
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
-target_link_libraries(meros_host PUBLIC meros_models meros_cpu meros_io PkgConfig::microhttpd Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(meros_host PUBLIC meros_models meros_cpu meros_io meros_web PkgConfig::microhttpd Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c commands/*.c)
 add_executable(meros ${cli_sources})

@@ -135,7 +135,8 @@ static void sift_down(cursor *heap, int32_t count, int32_t parent)
     }
 }
 
-meros_status meros_shards_write(const meros_shards *shards, int table, FILE *file, meros_error *err)
+meros_status meros_shards_write(const meros_shards *shards, int table, FILE *file, meros_repeats *repeats,
+                                meros_error *err)
 {
     cursor *heap = malloc(shards->count * sizeof *heap);
     if (!heap) return meros_out_of_memory(err);
@@ -151,7 +152,7 @@ meros_status meros_shards_write(const meros_shards *shards, int table, FILE *fil
         const size_t start = seek_mark(heap, table);
         heap->mark++;
         const size_t end = seek_mark(heap, table);
-        if (end > start) fwrite(heap->rows.at + start, 1, end - start, file);
+        if (end > start) meros_write_once(repeats, file, (meros_span){heap->rows.at + start, end - start});
         sift_down(heap, shards->count, 0);
     }
     free(heap);

@@ -1,7 +1,9 @@
 /* host/commands/merge.c - the files of an unsharded run from those of its shards; or one database from several. */
 #include <limits.h>
+#include <stdlib.h>
 
 #include "host/commands/commands.h"
+#include "host/report/page.h"
 #include "host/shards.h"
 
 /* With OUT forgotten, the last shard would be taken for it. */
@@ -17,6 +19,15 @@ static meros_status check_output(const meros_settings *settings, meros_error *er
                       settings->prefix);
 }
 
+static meros_status merge_table(const meros_shards *shards, int table, FILE *file, meros_error *err)
+{
+    meros_repeats *repeats = table == MEROS_PAGE ? calloc(1, sizeof *repeats) : NULL;
+    if (table == MEROS_PAGE && !repeats) return meros_out_of_memory(err);
+    const meros_status status = meros_shards_write(shards, table, file, repeats, err);
+    free(repeats);
+    return status;
+}
+
 static meros_status merge_shards(meros_shards *shards, meros_results *results, meros_error *err)
 {
     const meros_settings *settings = results->session->settings;
@@ -24,8 +35,7 @@ static meros_status merge_shards(meros_shards *shards, meros_results *results, m
         meros_results_open(results, shards->suffixes, true, err))
         return err->status;
     for (int table = 0; table < MEROS_MOST_TABLES; table++)
-        if (shards->suffixes[table] && meros_shards_write(shards, table, results->output[table].file, err))
-            return err->status;
+        if (shards->suffixes[table] && merge_table(shards, table, results->output[table].file, err)) return err->status;
     if (meros_results_commit(results, meros_shards_record(shards), err)) return err->status;
     meros_say(results->session, "shards merged into %s: %d", settings->prefix, shards->count);
     return MEROS_OK;

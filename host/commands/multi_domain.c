@@ -90,7 +90,8 @@ static meros_status write_matches(void *job, meros_task *task, meros_error *err)
     const matches_task *self = (const matches_task *)task;
     const meros_chain_match *matches = self->found.matches.data;
     meros_buffer info = {0};
-    meros_status status = MEROS_OK;
+    meros_status status =
+        self->multi->report ? meros_report_add_matches(self->multi->report, &self->found, err) : MEROS_OK;
     for (size_t m = 0; !status && m < self->found.matches.size / sizeof *matches; m++) {
         self->multi->chains_with_matches += m == 0 || matches[m].query.first != matches[m - 1].query.first;
         status = write_match(self, &matches[m], &info, err);

@@ -4,10 +4,12 @@
 #define MEROS_MULTI_DOMAIN_H
 #include "host/commands/hit_tables.h"
 #include "host/pipeline.h"
+#include "host/report/report.h"
 
-/* Starts zeroed but for the first two fields. */
+/* Starts zeroed but for the first three fields. */
 typedef struct {
     meros_results *results;
+    meros_report *report;        /* also gets the matches, on the writer's thread; may be NULL */
     bool cuts_chains;            /* otherwise all the inputs together are one chain */
     meros_chains inputs;         /* a copy of those */
     meros_buffer pairs;          /* of chains that are still to be matched */
