@@ -11,4 +11,10 @@
 BUNDLE("head", PART("head.html"));
 BUNDLE("body", PART("body.html"));
 BUNDLE("style", PART("view.css"));
-BUNDLE("script", PART("main.js"));
+/* clang-format off */
+BUNDLE("script",
+       PART("dom.js") PART("vectors.js") PART("packed.js") PART("lines.js") PART("labels.js")
+       PART("proteins.js") PART("table.js") PART("bars.js") PART("fold.js") PART("cartoon.js")
+       PART("raster.js") PART("viewer.js") PART("alignment.js") PART("matches.js") PART("chain.js")
+       PART("overview.js") PART("main.js"));
+/* clang-format on */

@@ -8,12 +8,13 @@
 #include "io/fragments.h"
 
 typedef struct {
-    meros_buffer *rows;
+    FILE *rows;
     const meros_work *work;
     const meros_pieces *pieces;
     const meros_database *database;
+    const meros_report *report;
     int32_t *owner; /* for each residue: its piece's index plus 1, or 0 */
-    meros_buffer name, chopping, positions, aligned;
+    meros_buffer name, chopping, positions, aligned, chain_lines, domain_lines;
 } describer;
 
 static const meros_residue_id *ids_of(const meros_chains *chains, int32_t chain)
@@ -61,7 +62,37 @@ static float segment_confidence(const describer *d, int32_t p)
     return (float)(sum / length);
 }
 
-static meros_status append_hit(describer *d, int32_t p, meros_row row, meros_error *err)
+/* NULL for no lines. */
+static const char *text_of(meros_buffer *lines)
+{
+    if (!lines->size) return NULL;
+    meros_buffer_append(lines, "", 1);
+    lines->size = 0;
+    return lines->data;
+}
+
+/* `p` is the row's piece, or -1. */
+static meros_status write_row(describer *d, int32_t p, meros_row row, meros_error *err)
+{
+    if (d->report && p >= 0) {
+        const meros_piece *piece = meros_piece_at(d->pieces, p);
+        const int64_t first = d->work->chains.offset[piece->chain] + *meros_piece_positions(d->pieces, p);
+        meros_assignment_text said = {meros_verdict_names[row.numbers.verdict], "", "", NAN};
+        if (meros_is_hit(row.numbers.verdict))
+            said =
+                (meros_assignment_text){said.status, row.text[ROW_TARGET], row.text[ROW_CATH], row.numbers.confidence};
+        meros_line_domain(&d->domain_lines, d->work, piece->chain, d->work->domain[first]);
+        meros_line_assignment(&d->domain_lines, &said);
+        if (meros_report_query(&d->domain_lines, d->report, p, err)) return err->status;
+    }
+    row.text[ROW_CHAIN_LINES] = text_of(&d->chain_lines);
+    row.text[ROW_DOMAIN_LINES] = text_of(&d->domain_lines);
+    if (d->chain_lines.failed || d->domain_lines.failed) return meros_out_of_memory(err);
+    meros_row_write(d->rows, row);
+    return MEROS_OK;
+}
+
+static meros_status write_hit(describer *d, int32_t p, meros_row row, meros_error *err)
 {
     const meros_piece *piece = meros_piece_at(d->pieces, p);
     const meros_match *match = meros_piece_match(piece);
@@ -99,12 +130,11 @@ static meros_status append_hit(describer *d, int32_t p, meros_row row, meros_err
     n->t_tm = match->vote.t_tm;
     n->rmsd = match->rmsd;
     n->cosine = match->vote.cosine;
-    meros_row_append(d->rows, row);
-    return MEROS_OK;
+    return write_row(d, p, row, err);
 }
 
 /* `number` is 0 for a chain that the user gave as one domain, which keeps its name. */
-static meros_status append_domain(describer *d, int32_t p, int32_t number, meros_row row, meros_error *err)
+static meros_status write_domain(describer *d, int32_t p, int32_t number, meros_row row, meros_error *err)
 {
     const meros_piece *piece = meros_piece_at(d->pieces, p);
     const meros_chains *chains = &d->work->chains;
@@ -125,34 +155,48 @@ static meros_status append_domain(describer *d, int32_t p, int32_t number, meros
     row.numbers.cut = piece->cut;
     row.numbers.plddt = piece->plddt;
     row.numbers.segment_confidence = segment_confidence(d, p);
-    if (meros_is_hit(row.numbers.verdict)) return append_hit(d, p, row, err);
-    meros_row_append(d->rows, row);
-    return MEROS_OK;
+    return (meros_is_hit(row.numbers.verdict) ? write_hit : write_row)(d, p, row, err);
+}
+
+/* Domains that the user gave keep their numbers. */
+static void renumber(const describer *d, int32_t *domain, const int32_t *owner, int32_t length)
+{
+    for (int32_t r = 0, count = 0; r < length; r++) {
+        const int32_t p = owner[r] - 1, first = p < 0 ? r : *meros_piece_positions(d->pieces, p);
+        if (p < 0)
+            domain[r] = 0;
+        else if (meros_piece_at(d->pieces, p)->cut != MEROS_CUT_GIVEN)
+            domain[r] = first == r ? ++count : domain[first];
+    }
 }
 
 static meros_status describe_chain(describer *d, int32_t chain, meros_error *err)
 {
     const meros_chains *chains = &d->work->chains;
-    const int32_t *owner = d->owner + chains->offset[chain], *given = d->work->domain + chains->offset[chain];
-    if (*given == MEROS_REFUSED_CHAIN) return MEROS_OK;
+    const int32_t *owner = d->owner + chains->offset[chain], length = meros_chain_length(chains, chain);
+    int32_t *domain = d->work->domain + chains->offset[chain];
+    if (*domain == MEROS_REFUSED_CHAIN) return MEROS_OK;
+    renumber(d, domain, owner, length);
+    if (d->report) meros_line_chain(&d->chain_lines, chains, chain);
     const meros_row row = row_of_chain(chains, chain);
     int32_t count = 0;
-    for (int32_t r = 0; r < row.numbers.chain_length; r++) {
+    for (int32_t r = 0; r < length; r++) {
         const int32_t p = owner[r] - 1;
         if (p < 0 || *meros_piece_positions(d->pieces, p) != r) continue;
         count++;
-        const bool is_given = meros_piece_at(d->pieces, p)->cut == MEROS_CUT_GIVEN;
-        if (append_domain(d, p, is_given ? given[r] : count, row, err)) return err->status;
+        if (write_domain(d, p, domain[r], row, err)) return err->status;
     }
-    if (!count) meros_row_append(d->rows, row);
-    return MEROS_OK;
+    for (int32_t r = 0; r < length; r++)
+        if (owner[r] && !domain[r]) domain[r] = 1; /* a chain that was kept whole */
+    return count ? MEROS_OK : write_row(d, -1, row, err);
 }
 
-meros_status meros_describe_domains(meros_buffer *rows, const meros_work *work, const meros_pieces *pieces,
-                                    const meros_database *database, meros_error *err)
+meros_status meros_describe_domains(FILE *rows, meros_work *work, const meros_pieces *pieces,
+                                    const meros_database *database, const meros_report *report, meros_error *err)
 {
     const meros_chains *chains = &work->chains;
-    describer d = {rows, work, pieces, database, .owner = calloc(meros_chains_residues(chains), sizeof *d.owner)};
+    describer d = {rows,     work,   pieces,
+                   database, report, .owner = calloc(meros_chains_residues(chains), sizeof *d.owner)};
     if (!d.owner) return meros_out_of_memory(err);
     for (int32_t p = 0; p < pieces->count; p++) {
         const meros_piece *piece = meros_piece_at(pieces, p);
@@ -166,16 +210,18 @@ meros_status meros_describe_domains(meros_buffer *rows, const meros_work *work, 
     free(d.chopping.data);
     free(d.positions.data);
     free(d.aligned.data);
-    return status || !rows->failed ? status : meros_out_of_memory(err);
+    free(d.chain_lines.data);
+    free(d.domain_lines.data);
+    return status;
 }
 
-void meros_describe_refusals(meros_buffer *rows, const meros_refusals *refusals)
+void meros_describe_refusals(FILE *rows, const meros_refusals *refusals)
 {
     for (int64_t i = 0; i < meros_refusals_count(refusals); i++) {
         const meros_refusal *refusal = meros_refusals_at(refusals, i);
         const meros_row row = {
             .numbers = {.entry = refusal->entry, .is_refusal = true},
             .text = {[ROW_FILE] = refusal->file, [ROW_MEMBER] = refusal->member, [ROW_CAUSE] = refusal->cause}};
-        meros_row_append(rows, row);
+        meros_row_write(rows, row);
     }
 }

@@ -5,15 +5,15 @@
 
 enum { MOST_TEXT_BYTES = 1 << 26 };
 
-void meros_row_append(meros_buffer *rows, meros_row row)
+void meros_row_write(FILE *rows, meros_row row)
 {
     row.numbers.text_bytes = 0;
     for (int t = 0; t < ROW_TEXTS; t++) {
         if (!row.text[t]) row.text[t] = "";
         row.numbers.text_bytes += (int64_t)strlen(row.text[t]) + 1;
     }
-    meros_buffer_append(rows, &row.numbers, sizeof row.numbers);
-    for (int t = 0; t < ROW_TEXTS; t++) meros_buffer_append(rows, row.text[t], strlen(row.text[t]) + 1);
+    fwrite(&row.numbers, sizeof row.numbers, 1, rows);
+    for (int t = 0; t < ROW_TEXTS; t++) fwrite(row.text[t], strlen(row.text[t]) + 1, 1, rows);
 }
 
 static bool read_texts(meros_row_reader *reader, meros_row *row)

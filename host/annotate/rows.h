@@ -17,6 +17,8 @@ typedef enum {
     ROW_TARGET,
     ROW_TARGET_LABEL,
     ROW_CATH,
+    ROW_CHAIN_LINES, /* for the report, as is the next; in a chain's first row only */
+    ROW_DOMAIN_LINES,
     ROW_TEXTS,
     /* Those of a refusal. */
     ROW_FILE = 0,
@@ -47,7 +49,7 @@ typedef struct {
     const char *text[ROW_TEXTS];
 } meros_row;
 
-void meros_row_append(meros_buffer *rows, meros_row row);
+void meros_row_write(FILE *rows, meros_row row);
 
 /* Starts zeroed but for the first two fields. The caller frees `text`. */
 typedef struct {

@@ -24,7 +24,7 @@ meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
     if (piece->plddt < LEAST_PLDDT) return MEROS_LOW_PLDDT;
     const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY;
     if (piece->packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;
-    if (!is_hit) return piece->plddt < GOOD_PLDDT ? MEROS_LOW_PLDDT : MEROS_NO_MATCH;
+    if (!is_hit) return piece->plddt < GOOD_PLDDT ? MEROS_LOW_PLDDT : MEROS_UNMATCHED;
     const int32_t longer = length > match->length ? length : match->length;
     return match->ali_len >= FULL_COVERAGE * longer ? MEROS_MATCH : MEROS_PARTIAL;
 }

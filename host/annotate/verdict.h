@@ -6,7 +6,7 @@
 typedef enum {
     MEROS_MATCH,
     MEROS_PARTIAL,
-    MEROS_NO_MATCH,
+    MEROS_UNMATCHED,
     MEROS_NOT_GLOBULAR,
     MEROS_LOW_PLDDT,
     MEROS_NO_DOMAIN, /* of a chain */

@@ -7,10 +7,12 @@
 #include "host/annotate/mend.h"
 #include "host/annotate/publish.h"
 #include "host/annotate/rows.h"
+#include "host/annotate/shown_hits.h"
 #include "host/commands/commands.h"
 #include "host/identity.h"
 #include "host/pipeline.h"
 #include "host/record.h"
+#include "host/report/colour_scripts.h"
 
 /* What the journal carries from run to run. Times are in microseconds. */
 enum { SEGMENT_TIME, SEARCH_TIME, MEND_TIME, TIMES, LISTED_CHAINS = TIMES, COUNTS };
@@ -20,14 +22,18 @@ typedef struct {
     meros_table choppings;
     meros_cath_names names;
     meros_results results;
+    meros_page page;
     meros_output rows;
     meros_journal journal;
     int64_t counts[COUNTS];
 } annotate_job;
 
+/* A batch whose rows the writer has yet to make, while the devices go on with the next. */
 typedef struct {
     meros_task task;
-    meros_buffer rows;
+    meros_work *work;
+    meros_pieces pieces;
+    meros_report report;
     int64_t counts[COUNTS];
 } rows_task;
 
@@ -63,16 +69,19 @@ static bool add_domains(meros_pieces *pieces, meros_work *work, meros_cut cut)
     return ok;
 }
 
-static void number_as_uniprot(const meros_chains *chains)
+typedef enum { TO_FILE = -1, TO_UNIPROT = 1 } numbering;
+
+static void shift_numbers(const meros_chains *chains, numbering way)
 {
     for (int32_t c = 0; c < chains->count; c++)
         for (int64_t r = chains->offset[c]; r < chains->offset[c + 1]; r++)
-            chains->residue[r].number += chains->label[c].protein.shift;
+            chains->residue[r].number += way * chains->label[c].protein.shift;
 }
 
-static meros_status annotate(annotate_job *job, meros_work *work, meros_pieces *pieces, rows_task *result,
-                             meros_error *err)
+static meros_status annotate(annotate_job *job, rows_task *result, meros_error *err)
 {
+    meros_work *work = result->work;
+    meros_pieces *pieces = &result->pieces;
     meros_session *session = job->session;
     const bool segments = uses_segmenter(session->settings);
     double time = omp_get_wtime();
@@ -89,47 +98,48 @@ static meros_status annotate(annotate_job *job, meros_work *work, meros_pieces *
     result->counts[SEARCH_TIME] = microseconds_since(&time);
     if (segments && meros_mend(pieces, &searcher, err)) return err->status;
     result->counts[MEND_TIME] = microseconds_since(&time);
-
-    number_as_uniprot(&work->chains);
-    return meros_describe_domains(&result->rows, work, pieces, session->database, err);
+    return session->settings->report ? meros_show_hits(&result->report, pieces, &searcher, err) : MEROS_OK;
 }
 
 static meros_status write_rows(void *context, meros_task *task, meros_error *err)
 {
-    (void)err;
     annotate_job *job = context;
     const rows_task *result = (const rows_task *)task;
-    if (result->rows.size) fwrite(result->rows.data, 1, result->rows.size, job->rows.file);
+    const meros_session *session = job->session;
     for (int i = 0; i < COUNTS; i++) job->counts[i] += result->counts[i];
-    return MEROS_OK;
+    shift_numbers(&result->work->chains, TO_UNIPROT);
+    const meros_status status = meros_describe_domains(job->rows.file, result->work, &result->pieces, session->database,
+                                                       session->settings->report ? &result->report : NULL, err);
+    shift_numbers(&result->work->chains, TO_FILE);
+    return status ? status : meros_write_colour_scripts(session, result->work, err);
 }
 
 static void free_rows(meros_task *task)
 {
-    free(((rows_task *)task)->rows.data);
+    meros_pieces_free(&((rows_task *)task)->pieces);
+    meros_report_clear(&((rows_task *)task)->report);
     free(task);
 }
 
-static meros_status compute(void *job, meros_work *work, meros_pipeline *pipeline, meros_error *err)
+static meros_status compute(void *context, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
+    annotate_job *job = context;
     rows_task *result = malloc(sizeof *result);
     if (!result) return meros_out_of_memory(err);
-    *result = (rows_task){.task = {write_rows, free_rows}};
-    meros_pieces pieces = {.chains = &work->chains};
-    const meros_status status = annotate(job, work, &pieces, result, err);
-    meros_pieces_free(&pieces);
-    if (!status) return meros_pipeline_hand_over(pipeline, &result->task, err);
+    *result = (rows_task){.task = {write_rows, free_rows},
+                          .work = work,
+                          .pieces.chains = &work->chains,
+                          .report = {.database = job->session->database, .names = &job->names}};
+    if (!annotate(job, result, err)) return meros_pipeline_hand_over(pipeline, &result->task, err);
     free_rows(&result->task);
-    return status;
+    return err->status;
 }
 
 static meros_status write_refusals(void *job, const meros_work *work, meros_error *err)
 {
-    rows_task result = {0};
-    meros_describe_refusals(&result.rows, &work->refusals);
-    const meros_status status = result.rows.failed ? meros_out_of_memory(err) : write_rows(job, &result.task, err);
-    free(result.rows.data);
-    return status;
+    (void)err;
+    meros_describe_refusals(((annotate_job *)job)->rows.file, &work->refusals);
+    return MEROS_OK;
 }
 
 static meros_status read_tables(annotate_job *job, meros_error *err)
@@ -137,9 +147,7 @@ static meros_status read_tables(annotate_job *job, meros_error *err)
     const meros_settings *settings = job->session->settings;
     if (settings->choppings && meros_table_read(&job->choppings, settings->choppings, MEROS_CHOPPINGS, err))
         return err->status;
-    if (settings->cath_names) return meros_cath_names_read(&job->names, settings->cath_names, err);
-    const meros_span kept = meros_database_get_cath_names(job->session->database);
-    return kept.length ? meros_cath_names_parse(&job->names, kept, settings->database, err) : MEROS_OK;
+    return meros_choose_cath_names(&job->names, settings, job->session->database, err);
 }
 
 static meros_status open_files(annotate_job *job, meros_error *err)
@@ -155,8 +163,9 @@ static meros_status open_files(annotate_job *job, meros_error *err)
     if (!meros_identity_add(identity, "choppings", job->choppings.storage.data, job->choppings.storage.size) ||
         !meros_identity_add(identity, "cath-names", job->names.text.data, job->names.text.size))
         return meros_out_of_memory(err);
-    return meros_output_reopen(&job->rows, prefix, "_rows", err) ? err->status
-                                                                 : meros_annotation_open(&job->results, err);
+    if (meros_output_reopen(&job->rows, prefix, "_rows", err) || meros_annotation_open(&job->page, err))
+        return err->status;
+    return meros_write_colour_scripts(job->session, &(meros_work){0}, err);
 }
 
 /* A table that matches nothing is a mistake. A shard cannot tell: its own part may be unlisted. */
@@ -206,7 +215,7 @@ static meros_status annotate_all(annotate_job *job, meros_error *err)
         check_choppings(job, err))
         return err->status;
     json_t *record = make_record(job);
-    if (meros_annotation_write(&job->results, &job->rows, &job->names, record, err)) {
+    if (meros_annotation_write(&job->page, &job->rows, &job->names, record, err)) {
         json_decref(record);
         return err->status;
     }
@@ -218,9 +227,11 @@ static meros_status annotate_all(annotate_job *job, meros_error *err)
 meros_status meros_run_annotate(meros_session *session, meros_error *err)
 {
     annotate_job job = {.session = session, .results.session = session};
+    job.page.results = &job.results;
     const meros_status status = annotate_all(&job, err);
     meros_outputs_close(job.results.output, MEROS_RESULT_FILES);
     meros_outputs_close(&job.rows, 1);
+    free(job.page.repeats);
     json_decref(job.journal.identity);
     meros_cath_names_free(&job.names);
     meros_table_free(&job.choppings);
