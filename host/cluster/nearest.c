@@ -4,6 +4,7 @@
 
 #include "host/cluster/parts.h"
 #include "host/index.h"
+#include "io/mapped.h"
 
 enum { MOST_CHUNK_ROWS = 1 << 18, ROW_BYTES = 5 * MEROS_DIM + sizeof(meros_rounding) + sizeof(int32_t) };
 
@@ -23,6 +24,7 @@ typedef struct {
 
 static const float *stored_row(const cluster_run *run, int32_t rank)
 {
+    meros_note_read(sizeof(float[MEROS_DIM]));
     return meros_database_get_row(run->options->database, run->row_of[rank]).unit;
 }
 
