@@ -28,14 +28,17 @@ meros_status meros_reader_open(meros_reader **out, const meros_inputs *inputs, i
     return err->status;
 }
 
+static bool name_after(meros_chains *chains, const char *name, const meros_registry *files)
+{
+    return chains->count > 1 ? meros_registry_name_chains(files, name, chains)
+                             : (chains->label->name = strdup(name)) != NULL;
+}
+
 static meros_status name_chains(meros_reader *reader, meros_error *err)
 {
     meros_chains *chains = &reader->item.chains;
-    const char *name = reader->item.name.data;
     if (chains->count > 1 && meros_plan_survey(&reader->survey, err)) return err->status;
-    const bool ok = chains->count > 1 ? meros_registry_name_chains(&reader->survey.registry, name, chains)
-                                      : (chains->label->name = strdup(name)) != NULL;
-    return ok ? MEROS_OK : meros_out_of_memory(err);
+    return name_after(chains, reader->item.name.data, &reader->survey.registry) ? MEROS_OK : meros_out_of_memory(err);
 }
 
 static meros_status keep_only(meros_chains *chains, const char *id, meros_error *err)
@@ -101,6 +104,37 @@ meros_status meros_reader_next(meros_reader *reader, meros_entry *entry, meros_e
         for (int32_t c = 0; c < item->chains.count; c++) item->chains.label[c].entry = entry->number;
     }
     return MEROS_OK;
+}
+
+static meros_status name_alone(meros_chains *chains, const char *path, meros_error *err)
+{
+    meros_registry registry = {0};
+    meros_buffer name = {0};
+    const bool ok = meros_registry_claim(&registry, meros_path_stem(meros_span_of(path)), &name) &&
+                    name_after(chains, name.data, &registry);
+    meros_registry_free(&registry);
+    free(name.data);
+    return ok ? MEROS_OK : meros_out_of_memory(err);
+}
+
+meros_status meros_read_bytes(meros_chains *chains, const meros_inputs *inputs, meros_buffer *bytes, meros_error *err)
+{
+    const char *path = inputs->paths[0], *id = inputs->chain_count ? inputs->chains[0] : NULL;
+    const int64_t size = (int64_t)bytes->size;
+    meros_item item = {
+        .count = 1,
+        .input = {{.file = strdup(path), .wanted_chain = id, .place = MEROS_IN_STREAM, .size = size, .bytes = *bytes}}};
+    *bytes = (meros_buffer){0};
+    meros_workspace workspace = {.inputs = inputs, .large = SIZE_MAX};
+    if (item.input->file) meros_item_parse(&item, &workspace);
+    meros_workspace_free(&workspace);
+    const meros_status status = item.chains.count   ? name_alone(&item.chains, path, err)
+                                : item.input->cause ? meros_fail(err, MEROS_E_FORMAT, "%s", item.input->cause)
+                                                    : meros_out_of_memory(err);
+    *chains = item.chains;
+    item.chains = (meros_chains){0};
+    meros_item_free(&item);
+    return status || !id ? status : keep_only(chains, id, err);
 }
 
 void meros_reader_close(meros_reader *reader)

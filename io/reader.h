@@ -2,6 +2,7 @@
  * Many threads parse ahead, by a bounded amount; one thread at a time takes the entries, in input order. */
 #ifndef MEROS_READER_H
 #define MEROS_READER_H
+#include "io/buffer.h"
 #include "io/chains.h"
 
 /* Part `number`, counted from 1, of `count`; or zeroes for the whole. */
@@ -22,7 +23,8 @@ typedef struct {
     bool needs_atoms;    /* chains keep all their atoms, to be saved */
     /* Only this part's entries are parsed and given. All fragments of a protein are in one part. */
     meros_shard shard;
-    size_t memory; /* bytes that reading should stay within; 0 for no limit */
+    size_t memory;       /* bytes that reading should stay within; 0 for no limit */
+    size_t largest_file; /* bytes, compressed or not; 0 for the most that can be read */
 } meros_inputs;
 
 typedef enum {
@@ -51,5 +53,10 @@ meros_status meros_reader_open(meros_reader **out, const meros_inputs *inputs, i
 /* A bad file is an entry, not a failure. */
 meros_status meros_reader_next(meros_reader *reader, meros_entry *entry, meros_error *err);
 void meros_reader_close(meros_reader *reader); /* accepts NULL */
+
+/* The chains of one structure in memory, as a reader would give them if it were the only input. Its path is only a
+ * name, and is not opened. Takes over `bytes`. A refusal is MEROS_E_FORMAT, and worded as an entry's cause. The caller
+ * frees the chains. Any number of threads may call it at once. */
+meros_status meros_read_bytes(meros_chains *chains, const meros_inputs *inputs, meros_buffer *bytes, meros_error *err);
 
 #endif

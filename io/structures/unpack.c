@@ -38,9 +38,17 @@ static char *make_room(meros_workspace *workspace, meros_buffer *buffer, size_t 
     return room;
 }
 
-static meros_status too_large(meros_error *err)
+/* Here too, `workspace` may be NULL. */
+static size_t largest_file(const meros_workspace *workspace)
 {
-    return meros_fail(err, MEROS_E_FORMAT, "too_large: holds more than the limit of %d MiB", LARGEST_FILE >> 20);
+    const size_t asked = workspace ? workspace->inputs->largest_file : 0;
+    return asked && asked < LARGEST_FILE ? asked : LARGEST_FILE;
+}
+
+static meros_status too_large(const meros_workspace *workspace, meros_error *err)
+{
+    return meros_fail(err, MEROS_E_FORMAT, "too_large: holds more than the limit of %.4g MiB",
+                      (double)largest_file(workspace) / (1 << 20));
 }
 
 static void close_file(meros_workspace *workspace)
@@ -85,7 +93,7 @@ static meros_status load_part(meros_workspace *workspace, const meros_input *inp
 static meros_status load_file(meros_workspace *workspace, int64_t size, meros_error *err)
 {
     meros_buffer *bytes = &workspace->bytes;
-    for (bytes->size = 0; bytes->size <= LARGEST_FILE;) {
+    for (bytes->size = 0; bytes->size <= largest_file(workspace);) {
         const size_t step = (int64_t)bytes->size < size ? size - bytes->size : READ_STEP;
         char *room = make_room(workspace, bytes, step, err);
         if (!room) return err->status;
@@ -94,7 +102,7 @@ static meros_status load_file(meros_workspace *workspace, int64_t size, meros_er
         if (got < 0 && errno != EINTR) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
         if (got > 0) bytes->size += got;
     }
-    return too_large(err);
+    return too_large(workspace, err);
 }
 
 struct archive *meros_archive_new(void)
@@ -119,7 +127,7 @@ meros_status meros_archive_failure(struct archive *archive, meros_error *err)
 static meros_status read_archive_data(meros_workspace *workspace, meros_buffer *to, struct archive *archive,
                                       size_t expected, meros_error *err)
 {
-    for (to->size = 0; to->size <= LARGEST_FILE;) {
+    for (to->size = 0; to->size <= largest_file(workspace);) {
         /* A byte beyond what is expected shows the end, and the buffer need not grow for it. */
         const size_t step = to->size <= expected ? expected + 1 - to->size : READ_STEP;
         char *room = make_room(workspace, to, step, err);
@@ -129,12 +137,12 @@ static meros_status read_archive_data(meros_workspace *workspace, meros_buffer *
         if (got < 0) return meros_archive_failure(archive, err);
         to->size += got;
     }
-    return too_large(err);
+    return too_large(workspace, err);
 }
 
 meros_status meros_load_member(meros_buffer *to, struct archive *archive, int64_t size, meros_error *err)
 {
-    return size > LARGEST_FILE ? too_large(err) : read_archive_data(NULL, to, archive, size, err);
+    return size > LARGEST_FILE ? too_large(NULL, err) : read_archive_data(NULL, to, archive, size, err);
 }
 
 static bool starts_with(const char *data, size_t size, const char *magic)
@@ -147,14 +155,19 @@ static bool is_gzip(const char *data, size_t size)
     return starts_with(data, size, "\x1f\x8b");
 }
 
-static bool is_compressed(const meros_buffer *bytes)
+/* As libarchive numbers them; 0 for none. */
+static int compression_of(const meros_buffer *bytes)
 {
-    /* gzip, zstd, zstd after a skippable frame (pzstd), xz, bzip2, lz4, compress */
-    static const char *const magics[] = {"\x1f\x8b", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", "\xfd\x37zXZ",
-                                         "BZh",      "\x04\x22\x4d\x18", "\x1f\x9d"};
-    for (size_t i = 0; i < sizeof magics / sizeof *magics; i++)
-        if (starts_with(bytes->data, bytes->size, magics[i])) return true;
-    return false;
+    static const struct {
+        const char *magic;
+        int filter;
+    } known[] = {{"\x1f\x8b", ARCHIVE_FILTER_GZIP},         {"\x28\xb5\x2f\xfd", ARCHIVE_FILTER_ZSTD},
+                 {"\x50\x2a\x4d\x18", ARCHIVE_FILTER_ZSTD}, /* pzstd's skippable frame */
+                 {"\xfd\x37zXZ", ARCHIVE_FILTER_XZ},        {"BZh", ARCHIVE_FILTER_BZIP2},
+                 {"\x04\x22\x4d\x18", ARCHIVE_FILTER_LZ4},  {"\x1f\x9d", ARCHIVE_FILTER_COMPRESS}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (starts_with(bytes->data, bytes->size, known[i].magic)) return known[i].filter;
+    return ARCHIVE_FILTER_NONE;
 }
 
 /* libdeflate needs room for a whole member. It gets the size in the trailer, which is wrong for a damaged file or
@@ -169,7 +182,7 @@ static meros_status inflate_gzip(meros_workspace *workspace, meros_error *err)
     size_t left = workspace->bytes.size;
     uint32_t stated = 0;
     if (left >= sizeof stated) memcpy(&stated, in + left - sizeof stated, sizeof stated);
-    const size_t large = workspace->large;
+    const size_t most = largest_file(workspace), large = workspace->large < most ? workspace->large : most;
     for (size_t limit = stated < large ? stated : large; is_gzip(in, left);) {
         char *room = make_room(workspace, out, limit - out->size, err);
         if (!room) return err->status;
@@ -182,37 +195,37 @@ static meros_status inflate_gzip(meros_workspace *workspace, meros_error *err)
             out->size += made;
         } else if (result != LIBDEFLATE_INSUFFICIENT_SPACE) {
             return meros_fail(err, MEROS_E_FORMAT, "truncated: its gzip stream is cut short or damaged");
-        } else if (limit == LARGEST_FILE) {
-            return too_large(err);
+        } else if (limit == most) {
+            return too_large(workspace, err);
         } else {
-            limit = limit < large ? large : LARGEST_FILE;
+            limit = limit < large ? large : most;
         }
     }
     return MEROS_OK;
 }
 
+/* One layer. Left to itself, libarchive undoes many at once, and no limit would hold for the inner ones. */
 static meros_status expand_other(meros_workspace *workspace, meros_error *err)
 {
-    struct archive *archive = meros_archive_new();
+    struct archive *archive = archive_read_new();
     if (!archive) return meros_out_of_memory(err);
-    archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
     struct archive_entry *entry = NULL;
-    int result = archive_read_open_memory(archive, workspace->bytes.data, workspace->bytes.size);
+    const int filter = compression_of(&workspace->bytes);
+    /* That of compress cannot be appended, since it reads at once. Its tables are small and fixed. */
+    int result = filter == ARCHIVE_FILTER_COMPRESS ? archive_read_support_filter_compress(archive)
+                                                   : archive_read_append_filter(archive, filter);
+    if (result == ARCHIVE_OK) result = archive_read_set_format(archive, ARCHIVE_FORMAT_RAW);
+    if (result == ARCHIVE_OK) result = archive_read_open_memory(archive, workspace->bytes.data, workspace->bytes.size);
     if (result == ARCHIVE_OK) result = archive_read_next_header(archive, &entry);
-    workspace->spare.size = 0;
-    meros_status status = MEROS_OK;
-    if (result == ARCHIVE_OK)
-        status = read_archive_data(workspace, &workspace->spare, archive, 0, err);
-    else if (result != ARCHIVE_EOF)
-        status = meros_archive_failure(archive, err);
+    const meros_status status = result == ARCHIVE_OK ? read_archive_data(workspace, &workspace->spare, archive, 0, err)
+                                                     : meros_archive_failure(archive, err);
     archive_read_free(archive);
     return status;
 }
 
 static meros_status decompress(meros_workspace *workspace, meros_error *err)
 {
-    for (int layer = 0; is_compressed(&workspace->bytes); layer++) {
+    for (int layer = 0; compression_of(&workspace->bytes); layer++) {
         if (layer == MAX_LAYERS)
             return meros_fail(err, MEROS_E_FORMAT, "not_structure: is compressed more than %d times over", MAX_LAYERS);
         const bool gzip = is_gzip(workspace->bytes.data, workspace->bytes.size);
@@ -234,7 +247,7 @@ static meros_status clean(meros_buffer *bytes, meros_span *text, meros_error *er
 static meros_status prepare(meros_workspace *workspace, const meros_input *input, meros_error *err)
 {
     workspace->bytes.size = workspace->spare.size = 0;
-    if (input->size > LARGEST_FILE) return too_large(err);
+    if (input->size > (int64_t)largest_file(workspace)) return too_large(workspace, err);
     return input->place == MEROS_IN_STREAM ? MEROS_OK : open_file(workspace, input, err);
 }
 
@@ -291,7 +304,7 @@ meros_status meros_unpack_start(meros_workspace *workspace, meros_input *input, 
     if (input->place == MEROS_IN_FILE && !input->size) return MEROS_OK; /* opening a pipe may never end */
     if (prepare(workspace, input, err) || load_part(workspace, input, START_STEP, err)) return err->status;
     const bool gzip = is_gzip(workspace->bytes.data, workspace->bytes.size);
-    if (!gzip && is_compressed(&workspace->bytes)) return meros_unpack(workspace, input, text, err);
+    if (!gzip && compression_of(&workspace->bytes)) return meros_unpack(workspace, input, text, err);
     z_stream stream = {0};
     if (gzip && inflateInit2(&stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK) return meros_out_of_memory(err);
     meros_buffer *start = gzip ? &workspace->spare : &workspace->bytes;
