@@ -1,4 +1,5 @@
-/* host/cli/cli.h - the tables of commands and options, from which both the parser and the help are made. */
+/* host/cli/cli.h - the tables of commands and options, from which the parser, the help, the man page and shell
+ * completion are made. */
 #ifndef MEROS_CLI_H
 #define MEROS_CLI_H
 #include "host/commands/commands.h"
@@ -36,14 +37,16 @@ typedef struct {
 typedef enum { FLAG, INTEGER, NUMBER, BYTES, SHARD, TEXT, CHOICE, TEXTS } option_type;
 
 enum {
-    RARE = 1,      /* --help gives only its name */
-    INCIDENTAL = 2 /* runs that differ in its text can still give the same results */
+    RARE = 1,       /* --help gives only its name */
+    INCIDENTAL = 2, /* runs that differ in its text can still give the same results */
+    UNIVERSAL = 4,  /* the commands that have no use for it accept it too */
+    IDLE = 8        /* it is there for Merizo-search's scripts, and only --help-all shows it */
 };
 
 typedef struct {
     const char *name;
     char letter;       /* or 0 */
-    unsigned commands; /* a bit for each command_id */
+    unsigned commands; /* a bit for each command_id that uses it */
     unsigned traits;
     option_type type;
     size_t field; /* its offset in meros_settings */
@@ -51,15 +54,29 @@ typedef struct {
     double least, most;
 } option;
 
-enum { MOST_OPTIONS = 96 };
+/* A further name of an option. */
+typedef struct {
+    const char *name, *option;
+} spelling;
+
+enum { MOST_OPTIONS = 96, SPELLING_COUNT = 2 };
 
 extern const command commands[COMMAND_COUNT];
 extern const option options[]; /* ends at one without a name */
+extern const spelling spellings[SPELLING_COUNT];
 
-static inline bool takes_option(command_id id, const option *candidate)
+static inline bool uses_option(command_id id, const option *candidate)
 {
     return candidate->commands >> id & 1;
 }
+
+static inline bool takes_option(command_id id, const option *candidate)
+{
+    return uses_option(id, candidate) || candidate->traits & UNIVERSAL;
+}
+
+/* By its name or a spelling, in which - and _ are the same. NULL if there is none. */
+const option *option_named(meros_span name);
 
 meros_settings default_settings(command_id id);
 
@@ -75,8 +92,22 @@ typedef enum { NO_HELP, SHORT_HELP, FULL_HELP } help_request;
 meros_status parse_command_line(meros_settings *settings, help_request *help, command_id id, int argc, char **argv,
                                 meros_error *err);
 
+/* These word the failure, with what may have been meant. `word` starts with its dashes. */
+meros_status no_such_command(const char *word, meros_error *err);
+meros_status no_such_option(command_id id, const char *word, meros_error *err);
+
+/* Sentences that the overview and the man page share. */
+extern const char PURPOSE[], ABOUT_INPUTS[], EXIT_STATUSES[];
+enum { DESCRIPTION_BYTES = 256 };
+/* The option's help, and then its default. */
+void describe_option(char text[DESCRIPTION_BYTES], const option *shown, command_id id);
+/* The default of --format. NULL for a command without it. */
+const char *default_columns(command_id id);
+
 void print_overview(FILE *file);
 void print_help(FILE *file, command_id id, help_request request);
+void print_man_page(FILE *file);
+meros_status print_completion(FILE *file, const char *shell, meros_error *err);
 
 /* The session's two voices on standard error. */
 void print_message(const char *line);

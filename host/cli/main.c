@@ -55,6 +55,34 @@ static int run(command_id id, int argc, char **argv)
     return status ? failure(&err) : session.refused ? EXIT_REFUSALS : EXIT_DONE;
 }
 
+/* COMMAND_COUNT if there is none. */
+static command_id command_named(const char *name)
+{
+    command_id id = 0;
+    while (id < COMMAND_COUNT && strcmp(name, commands[id].name) != 0) id++;
+    return id;
+}
+
+/* What the program prints about itself. `subject` is the next word, or NULL. */
+static meros_status tell(const char *word, const char *subject, meros_error *err)
+{
+    if (meros_span_among(meros_span_of(word), "--version version")) {
+        puts("meros " MEROS_VERSION);
+    } else if (strcmp(word, "--man") == 0) {
+        print_man_page(stdout);
+    } else if (strcmp(word, "--completion") == 0) {
+        return print_completion(stdout, subject ? subject : "", err);
+    } else if (!meros_span_among(meros_span_of(word), "--help -h help")) {
+        return no_such_command(word, err);
+    } else if (!subject) {
+        print_overview(stdout);
+    } else {
+        if (command_named(subject) == COMMAND_COUNT) return no_such_command(subject, err);
+        print_help(stdout, command_named(subject), SHORT_HELP);
+    }
+    return MEROS_OK;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive spells members' names in the locale */
@@ -64,16 +92,8 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return EXIT_USAGE;
     }
-    for (command_id id = 0; id < COMMAND_COUNT; id++)
-        if (strcmp(argv[1], commands[id].name) == 0) return run(id, argc - 1, argv + 1);
+    const command_id id = command_named(argv[1]);
+    if (id < COMMAND_COUNT) return run(id, argc - 1, argv + 1);
     meros_error err;
-    if (meros_span_among(meros_span_of(argv[1]), "--version version")) {
-        puts("meros " MEROS_VERSION);
-    } else if (meros_span_among(meros_span_of(argv[1]), "--help -h help")) {
-        print_overview(stdout);
-    } else {
-        meros_fail(&err, MEROS_E_USAGE, "no command '%s'; see 'meros --help'", argv[1]);
-        return failure(&err);
-    }
-    return finish_printing();
+    return tell(argv[1], argv[2], &err) ? failure(&err) : finish_printing();
 }

@@ -10,7 +10,11 @@ enum {
     SEGMENTING = SAVING | 1 << CREATEDB | 1 << ANNOTATE,
     SHARDING = SEARCHING | SEGMENTING,
     READING = SHARDING | 1 << INSPECT | 1 << EMBED | 1 << CLASSIFY,
-    IGNORED = RARE | INCIDENTAL,
+    THREADED = EVERY & ~(1 << DOWNLOAD),
+    COMPUTING = THREADED & ~(1 << INSPECT | 1 << MERGE | 1 << INDEX),
+    WEIGHTED = (COMPUTING | 1 << MERGE) & ~(1 << ALIGN),
+    RESOURCE = INCIDENTAL | UNIVERSAL,
+    IGNORED = RARE | INCIDENTAL | IDLE,
     MOST_THREADS = 1024
 };
 
@@ -108,13 +112,14 @@ const option options[] = {
     {"max-upload", 0, 1 << SERVE, 0, BYTES, FIELD(max_upload), "SIZE", "largest structure file to take", 0, 0},
     {"max-queue", 0, 1 << SERVE, 0, INTEGER, FIELD(max_queue), "INT", "most requests to hold at once", 1, 10000},
 
-    {"devices", 'd', EVERY, INCIDENTAL, TEXT, FIELD(devices), "NAMES", "auto, cpu, cuda, or some: cuda:0,cuda:2", 0, 0},
-    {"threads", 't', EVERY, INCIDENTAL, INTEGER, FIELD(threads), "INT", "CPU threads; -1 for all of the job's", -1,
+    {"devices", 'd', COMPUTING, RESOURCE, TEXT, FIELD(devices), "NAMES", "auto, cpu, cuda, or some: cuda:0,cuda:2", 0,
+     0},
+    {"threads", 't', THREADED, RESOURCE, INTEGER, FIELD(threads), "INT", "CPU threads; -1 for all of the job's", -1,
      MOST_THREADS},
-    {"weights", 0, EVERY, INCIDENTAL, TEXT, FIELD(weights), "NAME", "bundled, published, or a folder", 0, 0},
-    {"max-memory", 0, EVERY, RARE | INCIDENTAL, BYTES, FIELD(max_memory), "SIZE",
+    {"weights", 0, WEIGHTED, RESOURCE, TEXT, FIELD(weights), "NAME", "bundled, published, or a folder", 0, 0},
+    {"max-memory", 0, THREADED, RARE | RESOURCE, BYTES, FIELD(max_memory), "SIZE",
      "most host memory to use, such as 16G [the job's]", 0, 0},
-    {"max-gpu-memory", 0, EVERY, RARE | INCIDENTAL, BYTES, FIELD(max_gpu_memory), "SIZE",
+    {"max-gpu-memory", 0, COMPUTING, RARE | RESOURCE, BYTES, FIELD(max_gpu_memory), "SIZE",
      "most memory to use on each GPU [what is free]", 0, 0},
 
     {"conf_threshold", 0, SAVING, IGNORED, NUMBER, FIELD(conf_threshold), "NUM", "has no effect", 0, 1},
@@ -127,3 +132,22 @@ const option options[] = {
 };
 
 _Static_assert(sizeof options / sizeof *options <= MOST_OPTIONS, "the parser needs more room");
+
+const spelling spellings[SPELLING_COUNT] = {{"device", "devices"}, {"color-scripts", "colour-scripts"}};
+
+static bool is_spelled(const char *name, meros_span text)
+{
+    if (strlen(name) != text.length) return false;
+    for (size_t i = 0; i < text.length; i++)
+        if (name[i] != text.at[i] && !(strchr("-_", name[i]) && strchr("-_", text.at[i]))) return false;
+    return true;
+}
+
+const option *option_named(meros_span name)
+{
+    for (const spelling *other = spellings; other < spellings + SPELLING_COUNT; other++)
+        if (is_spelled(other->name, name)) name = meros_span_of(other->option);
+    for (const option *known = options; known->name; known++)
+        if (is_spelled(known->name, name)) return known;
+    return NULL;
+}

@@ -14,27 +14,54 @@ static int code_of(const option *known)
 
 /* What getopt_long needs. Each name is there twice, since - and _ are the same in one. */
 typedef struct {
-    struct option names[2 * MOST_OPTIONS + 2];
-    char letters[2 * MOST_OPTIONS + 3], other_spelling[MOST_OPTIONS][LONGEST_NAME];
+    int count;
+    struct option names[2 * (MOST_OPTIONS + SPELLING_COUNT + 2)];
+    char swapped[MOST_OPTIONS + SPELLING_COUNT + 2][LONGEST_NAME], letters[2 * MOST_OPTIONS + 3];
 } grammar;
+
+static void add_name(grammar *made, const char *name, bool has_value, int code)
+{
+    char *swapped = made->swapped[made->count / 2];
+    snprintf(swapped, LONGEST_NAME, "%s", name);
+    for (char *c = swapped; *c; c++) *c = *c == '-' ? '_' : *c == '_' ? '-' : *c;
+    const int argument = has_value ? required_argument : no_argument;
+    made->names[made->count++] = (struct option){name, argument, NULL, code};
+    made->names[made->count++] = (struct option){swapped, argument, NULL, code};
+}
 
 static void make_grammar(grammar *made, command_id id)
 {
-    *made = (grammar){.names = {{"help", no_argument, NULL, 'h'}, {"help-all", no_argument, NULL, FULL_HELP_CODE}},
-                      .letters = ":h"};
-    struct option *name = made->names + 2;
+    *made = (grammar){.letters = ":h"};
+    add_name(made, "help", false, 'h');
+    add_name(made, "help-all", false, FULL_HELP_CODE);
     char *letter = made->letters + 2;
     for (const option *known = options; known->name; known++) {
         if (!takes_option(id, known)) continue;
-        char *other = made->other_spelling[known - options];
-        snprintf(other, LONGEST_NAME, "%s", known->name);
-        for (char *c = other; *c; c++) *c = *c == '-' ? '_' : *c == '_' ? '-' : *c;
-        const int argument = known->type == FLAG ? no_argument : required_argument;
-        *name++ = (struct option){known->name, argument, NULL, code_of(known)};
-        *name++ = (struct option){other, argument, NULL, code_of(known)};
+        add_name(made, known->name, known->type != FLAG, code_of(known));
+        for (const spelling *other = spellings; other < spellings + SPELLING_COUNT; other++)
+            if (strcmp(other->option, known->name) == 0)
+                add_name(made, other->name, known->type != FLAG, code_of(known));
         if (known->letter) *letter++ = known->letter;
         if (known->letter && known->type != FLAG) *letter++ = ':';
     }
+}
+
+/* getopt would read "-device cpu" as -d with the value "evice". */
+static meros_status check_dashes(command_id id, int argc, char **argv, meros_error *err)
+{
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (*argv[i] == '-' && option_named((meros_span){argv[i] + 1, strcspn(argv[i] + 1, "=")}))
+            return no_such_option(id, argv[i], err);
+    return MEROS_OK;
+}
+
+/* optopt is 0 for an unknown name, and the code of a flag that was given a value. */
+static meros_status refuse_option(const grammar *known, command_id id, const char *word, meros_error *err)
+{
+    if (!optopt) return no_such_option(id, word, err);
+    if (optopt < FULL_HELP_CODE && (optopt == ':' || !strchr(known->letters, optopt)))
+        return no_such_option(id, (char[]){'-', (char)optopt, '\0'}, err);
+    return meros_fail(err, MEROS_E_USAGE, "%.*s takes no value", (int)strcspn(word, "="), word);
 }
 
 /* Leaves the operands from argv[optind] on. */
@@ -43,13 +70,12 @@ static meros_status parse_options(meros_settings *settings, help_request *help, 
 {
     grammar known;
     make_grammar(&known, id);
+    if (check_dashes(id, argc, argv, err)) return err->status;
     for (int code; (code = getopt_long(argc, argv, known.letters, known.names, NULL)) != -1;) {
         *help = code == 'h' ? SHORT_HELP : code == FULL_HELP_CODE ? FULL_HELP : NO_HELP;
         if (*help) break;
         if (code == ':') return meros_fail(err, MEROS_E_USAGE, "%s needs a value", argv[optind - 1]);
-        if (code == '?' && optopt && optopt < FULL_HELP_CODE && !strchr(known.letters, optopt))
-            return meros_fail(err, MEROS_E_USAGE, "%s has no option -%c", argv[0], optopt);
-        if (code == '?') return meros_fail(err, MEROS_E_USAGE, "%s has no option %s", argv[0], argv[optind - 1]);
+        if (code == '?') return refuse_option(&known, id, argv[optind - 1], err);
         const option *given = options;
         while (code_of(given) != code) given++;
         if (set_option(settings, given, optarg, err)) return err->status;

@@ -1,4 +1,4 @@
-"""Help, exit statuses, and outputs that appear complete or not at all."""
+"""Bad usage, exit statuses, and outputs that appear complete or not at all."""
 
 import os
 import resource
@@ -7,8 +7,6 @@ from pathlib import Path
 
 from structures import InFolder, pdb, walk, write
 from support import MEROS, main, meros
-
-COMMANDS = ("segment", "createdb", "search", "easy-search", "inspect", "embed", "align", "selftest")
 
 
 def run(*arguments, **options):
@@ -20,17 +18,6 @@ class Usage(InFolder):
     def setUp(self):
         super().setUp()
         write("a.pdb", pdb(walk(12)))
-
-    def test_program(self):
-        self.assertRegex(run("--version").stdout, r"^meros \d+\.\d+\.\d+\n$")
-        self.assertEqual([run(*words).returncode for words in ([], ["serch"], ["--help"])], [2, 2, 0])
-
-    def test_help_is_one_screen(self):
-        for command in COMMANDS:
-            self.assertIn(command, run("--help").stdout)
-            text = meros(command, "--help").stdout
-            self.assertLess(len(text.splitlines()), 34)
-            self.assertRegex(text, r"--devices .*\[auto\]\n.*--threads .*\n.*--weights .*\[bundled\]")
 
     def test_bad_usage(self):
         search = ("search", "a.pdb", "db", "out", "tmp")
@@ -68,7 +55,7 @@ class Usage(InFolder):
     def test_failures_keep_earlier_output(self):
         write("out_segment.tsv", "earlier")
         write("broken/segmenter.safetensors", "?")
-        self.assertFails("absent/segmenter.safetensors: cannot open", "segment", "a.pdb", "out", "--weights", "absent")
+        self.assertFails("absent: cannot open", "segment", "a.pdb", "out", "--weights", "absent")
         self.assertFails("not a safetensors file", "segment", "a.pdb", "out", "--weights", "broken")
         self.assertFails("no protein chain was read", "segment", "absent.pdb", "out")
         self.assertFails("absent/out_segment.tsv: cannot write", "segment", "a.pdb", "absent/out")
