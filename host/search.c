@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "host/ranking/family.h"
 #include "host/ranking/judge.h"
 #include "host/targets.h"
 
@@ -97,8 +98,7 @@ static meros_status judge_round(meros_findings *findings, int64_t first, meros_c
         candidate->score = rating.score;
         candidate->superfamily = rating.superfamily;
         candidate->fold = rating.fold;
-        candidate->evalue = rows * exp2f(-rating.bits);
-        candidate->bits = rating.bits;
+        candidate->evalue = rows * rating.chance;
         candidate->lddt = opinions[c].lddt;
     }
     free(opinions);
@@ -130,8 +130,8 @@ static meros_status judge_all(meros_findings *findings, const meros_searcher *se
     return status;
 }
 
-meros_status meros_findings_align(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
-                                  meros_error *err)
+static meros_status align_and_rate(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
+                                   meros_error *err)
 {
     meros_candidate *const candidates = findings->candidates.data;
     const int64_t count = meros_findings_count(findings);
@@ -148,8 +148,36 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
            : meros_out_of_memory(err);
     if (!status) status = judge_all(findings, searcher, queries, gathered, err);
     meros_targets_free(&targets);
-    if (!status && count) qsort(candidates, count, sizeof *candidates, by_rank);
     return status;
+}
+
+meros_status meros_findings_align(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
+                                  meros_error *err)
+{
+    if (align_and_rate(findings, searcher, queries, err)) return err->status;
+    const int64_t count = meros_findings_count(findings);
+    if (count) qsort(findings->candidates.data, count, sizeof(meros_candidate), by_rank);
+    return MEROS_OK;
+}
+
+/* Of findings that hold all of each query's candidates, side by side. */
+static void rank_by_family(meros_findings *findings, const meros_searcher *searcher, const float *embeddings)
+{
+    meros_candidate *const candidates = findings->candidates.data;
+    const int64_t count = meros_findings_count(findings);
+#pragma omp parallel num_threads(meros_crew_limits(searcher->crew)->threads)
+#pragma omp single
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        const int64_t query = candidates[first].query;
+        while (end < count && candidates[end].query == query) end++;
+#pragma omp task firstprivate(first, end, query)
+        {
+            if (meros_cosine_counts(searcher->embedder))
+                meros_favour_family(candidates + first, end - first, embeddings + query * MEROS_DIM,
+                                    searcher->database);
+            qsort(candidates + first, end - first, sizeof *candidates, by_rank);
+        }
+    }
 }
 
 void meros_findings_free(meros_findings *findings)
@@ -176,10 +204,12 @@ meros_status meros_search(const meros_searcher *searcher, meros_batch queries, c
             for (; q < part.count && !meros_findings_are_enough(&findings, searcher); q++)
                 for (int32_t n = 0; n < found[q]; n++)
                     meros_findings_add(&findings, first + q, neighbours[(int64_t)q * k + n], n);
-            if ((status = meros_findings_align(&findings, searcher, queries, err)))
+            if ((status = align_and_rate(&findings, searcher, queries, err))) {
                 meros_findings_free(&findings);
-            else
-                status = receive(context, &findings, err);
+                break;
+            }
+            rank_by_family(&findings, searcher, embeddings);
+            status = receive(context, &findings, err);
         }
     }
     free(neighbours);

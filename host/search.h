@@ -27,7 +27,7 @@ typedef struct {
     /* Known once it is aligned. */
     float score;             /* what ranks it */
     float superfamily, fold; /* the probability that it shares each with the query */
-    float evalue, bits;      /* how many rows of other folds are expected to score as high: one in 2^bits */
+    float evalue;            /* how many rows of other folds are expected to look as related */
     float lddt;
 } meros_candidate;
 
@@ -56,7 +56,8 @@ void meros_findings_free(meros_findings *findings);
 /* Takes over the findings, also on failure. */
 typedef meros_status meros_findings_receiver(void *context, meros_findings *findings, meros_error *err);
 
-/* A whole search. Gives `receive` all the findings of some queries at a time, in order. */
+/* A whole search, in which a score also depends on the query's other candidates (host/ranking/family.h).
+ * Gives `receive` all the findings of some queries at a time, in order. */
 meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
                           meros_findings_receiver *receive, void *context, meros_error *err);
 

@@ -11,7 +11,7 @@ typedef enum {
     QUERY, TARGET, Q_LEN, T_LEN, ALI_LEN, SEQ_ID, Q_TM, T_TM, MAX_TM, RMSD, Q_TRANSFORM, T_TRANSFORM, U, T, NIDENT,
     MISMATCH, QSEQ, TSEQ, QCA, TCA,
     CIGAR, QALN, TALN, QSTART, QEND, TSTART, TEND, QCOV, TCOV, ALNLEN, GAPOPEN, FIDENT, PIDENT, ALNTMSCORE,
-    LDDT, P_SUPERFAMILY, P_FOLD, BITS,
+    LDDT, P_SUPERFAMILY, P_FOLD, SCORE, BITS,
     EVALUE, EMB_RANK, EMB_SCORE, METADATA, T_CHAIN, T_CHOPPING,
     CHOPPING, CONF, PLDDT,
     COLUMNS,
@@ -30,7 +30,8 @@ static const struct {
     {"cigar", CIGAR}, {"qaln", QALN}, {"taln", TALN}, {"qstart", QSTART}, {"qend", QEND}, {"tstart", TSTART},
     {"tend", TEND}, {"qcov", QCOV}, {"tcov", TCOV}, {"alnlen", ALNLEN}, {"gapopen", GAPOPEN}, {"fident", FIDENT},
     {"pident", PIDENT}, {"alntmscore", ALNTMSCORE},
-    {"lddt", LDDT}, {"p_superfamily", P_SUPERFAMILY}, {"prob", P_SUPERFAMILY}, {"p_fold", P_FOLD}, {"bits", BITS},
+    {"lddt", LDDT}, {"p_superfamily", P_SUPERFAMILY}, {"prob", P_SUPERFAMILY}, {"p_fold", P_FOLD}, {"score", SCORE},
+    {"bits", BITS},
     {"evalue", EVALUE}, {"emb_rank", EMB_RANK}, {"emb_score", EMB_SCORE}, {"metadata", METADATA}, {"t_chain", T_CHAIN},
     {"t_chopping", T_CHOPPING},
     {"chopping", CHOPPING}, {"conf", CONF}, {"plddt", PLDDT},
@@ -175,7 +176,8 @@ static void write_column(FILE *file, column c, const meros_hit *hit, const meros
     case LDDT:          fprintf(file, "%.4f", hit->lddt); break;
     case P_SUPERFAMILY: fprintf(file, "%.4f", hit->superfamily); break;
     case P_FOLD:        fprintf(file, "%.4f", hit->fold); break;
-    case BITS:          fprintf(file, "%.0f", hit->bits); break;
+    case SCORE:         fprintf(file, "%.4f", hit->score); break;
+    case BITS:          fprintf(file, "%ld", lroundf(100 * hit->score)); break;
     case EVALUE:        fprintf(file, "%.3E", hit->evalue); break;
     case EMB_RANK:      fprintf(file, "%d", hit->emb_rank); break;
     case EMB_SCORE:     fprintf(file, "%.4f", hit->emb_score); break;

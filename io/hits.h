@@ -21,7 +21,7 @@ typedef struct {
     const char *query, *target;
     meros_aligned_chains pair;     /* with partners if the format needs them */
     float lddt, superfamily, fold; /* if it needs a rating */
-    float bits;
+    float score;
 
     double evalue;
     int32_t emb_rank;

@@ -77,7 +77,7 @@ static meros_status write_round(void *context, meros_task *task, meros_error *er
             hit.lddt = round->opinions[p].lddt;
             hit.superfamily = rating.superfamily;
             hit.fold = rating.fold;
-            hit.bits = rating.bits;
+            hit.score = rating.score;
         }
         meros_write_hit(job->table.file, &job->format, &hit);
     }

@@ -1,5 +1,5 @@
-/* host/ranking/coefficients.h - what models/ranking/fit.py has learned. Its network.py and calibration.py explain
- * the fields. */
+/* host/ranking/coefficients.h - what models/ranking/fit_ranking.py has learned. Its ranking_network.py and
+ * ranking_calibration.py explain the fields. */
 #ifndef MEROS_COEFFICIENTS_H
 #define MEROS_COEFFICIENTS_H
 #include "host/ranking/evidence.h"
@@ -8,7 +8,7 @@ enum {
     MEROS_MATCH_UNITS = 16,
     MEROS_RANKER_INPUTS = 2 * MEROS_MATCH_UNITS + MEROS_OVERALL_FEATURES,
     MEROS_RANKER_UNITS = 48,
-    MEROS_CALIBRATION_INPUTS = 5,
+    MEROS_CALIBRATION_INPUTS = 9,
     MEROS_KNOTS = 11,
     MEROS_KNOT_BITS = 2
 };

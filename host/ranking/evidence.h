@@ -1,11 +1,12 @@
 /* host/ranking/evidence.h - what an alignment says about kinship, as the numbers that the ranking network reads.
- * models/ranking/fit.py calls this same code, so a change here needs a new fit. One thread at a time may use one
- * meros_evidence. */
+ * models/ranking/fit_ranking.py calls this same code, so a change here needs a new fit. One thread at a time may use
+ * one meros_evidence. */
 #ifndef MEROS_EVIDENCE_H
 #define MEROS_EVIDENCE_H
 #include "io/aligned_chains.h"
 
 enum { MEROS_OVERALL_FEATURES = 24, MEROS_MATCH_FEATURES = 22, MEROS_LETTERS = 26 };
+enum { MEROS_QUERY_SIZE = 5, MEROS_QUERY_LOOSENESS = 18 }; /* places among the overall features */
 
 /* Neither form fuses or reorders anything, so both give the same bits. */
 #ifdef __x86_64__

@@ -9,6 +9,8 @@
 
 /* Whose cosines meros_bundled_calibration was fitted on. */
 static const uint64_t CALIBRATED_EMBEDDER = 0x08dd7943305119c8;
+/* The network only tells relatives from the rest. This puts the closest of the sure ones first. */
+static const float CLOSENESS = 6;
 
 static inline void add_row(float *restrict units, const float *restrict row, float times, int count)
 {
@@ -78,18 +80,23 @@ meros_status meros_judge(meros_opinion *opinions, const meros_comparisons *compa
             float odds[2];
             meros_evidence_gather(evidence, &pair);
             run_network(odds, evidence);
-            opinions[p] =
-                (meros_opinion){odds[0], odds[1], (pair.alignment->q_tm + pair.alignment->t_tm) / 2, evidence->lddt};
+            opinions[p] = (meros_opinion){.fold_odds = odds[0],
+                                          .superfamily_odds = odds[1],
+                                          .mean_tm = (pair.alignment->q_tm + pair.alignment->t_tm) / 2,
+                                          .lddt = evidence->lddt,
+                                          .identity = (float)pair.alignment->identical / (float)pair.query.length,
+                                          .size = evidence->overall[MEROS_QUERY_SIZE],
+                                          .looseness = fminf(evidence->overall[MEROS_QUERY_LOOSENESS], 1)};
         }
         free(evidence);
     }
     return failed ? meros_out_of_memory(err) : MEROS_OK;
 }
 
-static float weigh(const float weights[MEROS_CALIBRATION_INPUTS], const meros_opinion *opinion, float cosine)
+static float weigh(const float w[MEROS_CALIBRATION_INPUTS], const meros_opinion *o, float cosine)
 {
-    return weights[0] * opinion->fold_odds + weights[1] * opinion->superfamily_odds + weights[2] * opinion->mean_tm +
-           weights[3] * cosine + weights[4];
+    return w[0] * o->fold_odds + w[1] * o->superfamily_odds + w[2] * o->mean_tm + w[3] + w[4] * o->size +
+           w[5] * o->looseness + cosine * (w[6] + w[7] * o->size + w[8] * o->looseness);
 }
 
 static float bits_of(const meros_calibration *calibration, float score)
@@ -103,13 +110,19 @@ static float bits_of(const meros_calibration *calibration, float score)
     return (float)(MEROS_KNOT_BITS * below) + slope * (score - knots[below]);
 }
 
+bool meros_cosine_counts(uint64_t embedder)
+{
+    return embedder == CALIBRATED_EMBEDDER;
+}
+
 meros_rating meros_rating_of(const meros_opinion *opinion, uint64_t embedder, float cosine)
 {
     const meros_calibration *c =
-        embedder == CALIBRATED_EMBEDDER ? &meros_bundled_calibration : &meros_general_calibration;
+        meros_cosine_counts(embedder) ? &meros_bundled_calibration : &meros_general_calibration;
     const float fold_odds = weigh(c->odds[0], opinion, cosine), superfamily_odds = weigh(c->odds[1], opinion, cosine);
     const float top = fmaxf(0, fmaxf(fold_odds, superfamily_odds)), score = weigh(c->score, opinion, cosine);
     const float superfamily = expf(superfamily_odds - top), fold = superfamily + expf(fold_odds - top);
     const float all = fold + expf(-top);
-    return (meros_rating){score, superfamily / all, fold / all, bits_of(c, score)};
+    const float closeness = CLOSENESS * superfamily / all * (opinion->mean_tm + opinion->identity);
+    return (meros_rating){score + closeness, superfamily / all, fold / all, exp2f(-bits_of(c, score))};
 }

@@ -8,13 +8,14 @@
 /* From the alignment alone. */
 typedef struct {
     float fold_odds, superfamily_odds; /* the network's: logarithms, against another fold */
-    float mean_tm, lddt;
+    float mean_tm, lddt, identity;
+    float size, looseness; /* the query's, which say how far its cosine can be trusted */
 } meros_opinion;
 
 typedef struct {
     float score;             /* what ranks a pair */
     float superfamily, fold; /* probabilities; the second includes the first */
-    float bits;              /* one pair in 2^bits is of two folds, and yet scores as high */
+    float chance;            /* that a random pair is of two folds, and yet scores as high */
 } meros_rating;
 
 enum { MEROS_NO_EMBEDDER = 0 };
@@ -22,7 +23,8 @@ enum { MEROS_NO_EMBEDDER = 0 };
 /* Fills an opinion for each pair of comparisons that have been run with their partners kept. */
 meros_status meros_judge(meros_opinion *opinions, const meros_comparisons *comparisons, meros_batch queries,
                          meros_batch targets, int threads, meros_error *err);
-/* `embedder` is the digest of the weights that gave the cosine, which counts only if they have been calibrated. */
+/* Whether the cosines of the embedder with this digest have been calibrated. Those of any other are ignored. */
+bool meros_cosine_counts(uint64_t embedder);
 meros_rating meros_rating_of(const meros_opinion *opinion, uint64_t embedder, float cosine);
 
 static inline meros_aligned_chains meros_compared_pair(const meros_comparisons *comparisons, int64_t index,

@@ -15,6 +15,10 @@ SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,
 RULES = {"-k": 1, "--candidates": 300, "-s": -1, "-m": 0.5, "-c": 0.7, "-e": 1e9}
 
 
+def words(options):
+    return [word for option in options.items() for word in option]
+
+
 class Search(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -30,8 +34,8 @@ class Search(unittest.TestCase):
         rows = np.load(cls.folder / "rows.npy").astype(float)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         pairs = table(meros("align", "--format", SHARED_COLUMNS, cls.inputs, cls.inputs).stdout)
-        every = cls.search("-k", 99, "-m", 0, "-c", 0, "--format", "query,target,evalue")
-        evalue = {(hit["query"], hit["target"]): hit["evalue"] for hit in every}
+        evalue = cls.column("evalue", {**RULES, "-c": 0})
+        cls.rows = dict(zip((cls.folder / "rows.names").read_text().split(), rows, strict=True))
         for pair, cosine in zip(pairs, (rows @ rows.T).ravel(), strict=True):
             pair |= {"cosine": cosine, "evalue": evalue[pair["query"], pair["target"]]}
         cls.by_query = [pairs[at : at + len(rows)] for at in range(0, len(pairs), len(rows))]
@@ -41,33 +45,43 @@ class Search(unittest.TestCase):
         meros("search", "--output_headers", *options, cls.inputs, cls.folder / "db", cls.folder / "out", "tmp")
         return read_table(cls.folder / "out_search.tsv")
 
+    @classmethod
+    def column(cls, name, rules):
+        """For each of the candidates that these rules give."""
+        count = max(rules["--candidates"], rules["-k"])
+        options = words({**rules, "-k": count, "-m": 0, "-e": 1e9})
+        return {(h["query"], h["target"]): h[name] for h in cls.search(*options, "--format", f"query,target,{name}")}
+
     def passing(self, pairs, rules, significant):
-        """One query's hits, best first, before -k."""
+        """One query's hits, before -k."""
 
         def covers(pair, column):
             return int(pair[column]) >= round(rules["-c"] * int(pair["t_len"]), 6)
 
         near = [pair for pair in pairs if pair["cosine"] >= rules["-s"] and covers(pair, "q_len")]
         near = sorted(near, key=lambda pair: -pair["cosine"])[: max(rules["--candidates"], rules["-k"])]
-        hits = [
+        return [
             {**pair, "emb_rank": str(rank)}
             for rank, pair in enumerate(near)
             if covers(pair, "ali_len")
             and (float(pair["max_tm"]) >= rules["-m"] and float(pair["evalue"]) <= rules["-e"]) == significant
         ]
-        return sorted(hits, key=lambda hit: float(hit["evalue"]))
 
     def assertHits(self, got, rules, significant=True):
-        """E-values have four digits, so hits that are closer than that may come in either order."""
+        """Scores have four decimals, so hits that are closer than that may come in either order."""
         self.assertGreater(len(got), 0)
-        rows = iter(got)
+        rows, scores = iter(got), self.column("score", rules)
+
+        def score(hit):
+            return float(scores[hit["query"], hit["target"]])
+
         for pairs in self.by_query:
-            hits = self.passing(pairs, rules, significant)
+            hits = sorted(self.passing(pairs, rules, significant), key=score, reverse=True)
             unseen = {hit["target"]: hit for hit in hits}
             for best in hits[: rules["-k"]]:
                 row = next(rows)
                 want = dict(unseen.pop(row["target"]))
-                self.assertEqual(want["evalue"], best["evalue"])
+                self.assertEqual(score(want), score(best))
                 self.assertAlmostEqual(float(row.pop("emb_score")), want.pop("cosine"), delta=1e-4)
                 self.assertEqual(row, want)
         self.assertEqual([*rows], [])
@@ -83,14 +97,39 @@ class Search(unittest.TestCase):
             {"-k": 9, "-s": 0.6, "-m": 0},
         ):
             with self.subTest(changes):
-                options = [word for option in changes.items() for word in option]
-                got = self.search(*options, "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
+                got = self.search(*words(changes), "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
                 self.assertHits(got, {**RULES, **changes})
 
     def test_insignificant_hits(self):
         self.search("-k", 2, "--report_insignificant_hits", "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
         got = read_table(self.folder / "out_search_insignificant.tsv")
         self.assertHits(got, {**RULES, "-k": 2}, significant=False)
+
+    def test_only_the_score_depends_on_other_candidates(self):
+        """It gains by how much nearer the target is to the centre of the query's likely relatives."""
+        columns = ("-m", 0, "-c", 0, "--format", "query,target,score,p_superfamily,p_fold,evalue")
+        alone = {hit["query"]: hit for hit in self.search("--candidates", 1, *columns)}
+        hits = {}
+        for hit in self.search("--candidates", 4, "-k", 4, *columns):
+            hits.setdefault(hit["query"], {})[hit["target"]] = hit
+        every = {}
+        for hit in self.search("-k", 99, *columns):
+            every.setdefault(hit["query"], {})[hit["target"]] = hit
+
+        def gain(query, target, among):
+            centre = self.rows[query] + sum(float(h["p_superfamily"]) * self.rows[t] for t, h in among.items())
+            closer = (centre / np.linalg.norm(centre) - self.rows[query]) @ self.rows[target]
+            return 14 * (1 - float(among[target]["p_superfamily"])) * closer
+
+        changes = []
+        for query, few in hits.items():
+            self.assertEqual({**alone[query], "score": ""}, {**few[query], "score": ""})
+            for target, hit in few.items():
+                self.assertEqual({**hit, "score": ""}, {**every[query][target], "score": ""})
+                changes.append(float(every[query][target]["score"]) - float(hit["score"]))
+                want = gain(query, target, every[query]) - gain(query, target, few)
+                self.assertAlmostEqual(changes[-1], want, delta=0.005)
+        self.assertGreater(np.abs(changes).max(), 0.05)
 
     def test_default_table_and_metadata(self):
         self.search("--metadata_json")

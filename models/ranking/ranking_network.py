@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from evidence import FEATURE_SCALE, LETTERS, MATCH_FEATURES, OVERALL_FEATURES, Evidence
-from pairs import SUPERFAMILY, UNRELATED, Floats, Ints
+from ranking_evidence import FEATURE_SCALE, LETTERS, MATCH_FEATURES, OVERALL_FEATURES, Evidence
+from ranking_pairs import SUPERFAMILY, UNRELATED, Floats, Ints
 
 MATCH_WIDTH, WIDTH = 16, 48
 EPOCHS, BATCH, EASY_SHARE = 24, 256, 0.12

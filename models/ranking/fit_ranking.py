@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from calibration import Calibration, calibrate
-from evidence import ROOT, Evidence, compile_evidence, gather
-from examples import aligned_parts
-from network import Network, train
-from pairs import UNRELATED, Pairs, read_domains
+from ranking_calibration import Calibration, calibrate
+from ranking_evidence import ROOT, Evidence, compile_evidence, gather
+from ranking_examples import aligned_parts
+from ranking_network import Network, train
+from ranking_pairs import UNRELATED, Pairs, read_domains
 
 Columns = TypeVar("Columns", Pairs, Evidence)
 MADE_UP_WEIGHT = 0.3  # of fragments and loose chains: more, and small whole domains pass for pieces of large ones
@@ -38,7 +38,7 @@ def write_coefficients(path: Path, network: Network, bundled: Calibration, other
     for layer in ("match", "hidden", "out"):
         fields |= {layer: weights[f"{layer}.weight"].T, f"{layer}_bias": weights[f"{layer}.bias"]}
     parts = (
-        "/* host/ranking/coefficients.c - written by models/ranking/fit.py. */\n"
+        "/* host/ranking/coefficients.c - written by models/ranking/fit_ranking.py. */\n"
         '#include "host/ranking/coefficients.h"\n\n// clang-format off',
         definition("meros_ranking_network meros_ranker", fields),
         definition("meros_calibration meros_bundled_calibration", vars(bundled)),

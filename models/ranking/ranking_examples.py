@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pairs import Domain, Pairs, align, draw_pairs, draw_queries, fragment, loose_chain, write_structures
+from ranking_pairs import Domain, Pairs, align, draw_pairs, draw_queries, fragment, loose_chain, write_structures
 
 # For each split: the splits of its targets, whole queries, fragments, loose chains, draw_pairs' `near`, and parts.
 PLAN = {"train": (("train",), 6000, 900, 150, 8, 4), "valid": (("train", "valid"), 1000, 250, 50, 20, 2)}

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairs import SUPERFAMILY, UNRELATED, Floats, Pairs
+from ranking_pairs import UNRELATED, Floats, Pairs
 
 KNOTS, KNOT_BITS, TAIL_KNOTS = 11, 2, 4  # the first two as in host/ranking/coefficients.h
 NEAREST = 1000  # without a cosine, probabilities are for pairs that some embedder has brought this close
-FOLD_SHARE = 0.4  # of the score; the rest is the superfamily's log odds
+QUERY_SIZE, QUERY_LOOSENESS = 5, 18  # among the overall features
+MOST_RELATIVES = 50  # of each kind, for one query
+# The score mixes the two log odds, and adds more of two inputs, which gave better lists on `valid`.
+FOLD_SHARE, EXTRA_TM, EXTRA_COSINE = 0.4, 4, 2
 
 
 @dataclass
@@ -21,7 +24,10 @@ class Calibration:
 
 
 def inputs_of(logits: Floats, overall: Floats, cosine: Floats) -> Floats:
-    return np.column_stack([logits, overall[:, :2].mean(1), cosine, np.ones(len(cosine))])
+    """The cosine of a short or loose query means less."""
+    tm, size, looseness = overall[:, :2].mean(1), overall[:, QUERY_SIZE], overall[:, QUERY_LOOSENESS].clip(max=1)
+    both = np.column_stack([np.ones(len(cosine)), size, looseness])
+    return np.column_stack([logits, tm, both, both * cosine[:, None]])
 
 
 def probabilities(inputs: Floats, odds: Floats) -> Floats:
@@ -43,11 +49,15 @@ def regress(inputs: Floats, pairs: Pairs, weight: Floats) -> Floats:
 
 
 def calibrate(logits: Floats, overall: Floats, pairs: Pairs, with_cosine: bool) -> Calibration:
-    """Relatives count half, as if every other query had none in the database."""
+    """Relatives count half, as if every other query had none in the database, and the few huge folds less."""
     inputs = inputs_of(logits, overall, pairs.cosine * with_cosine)
-    weight = np.where(pairs.relation == SUPERFAMILY, 0.5, 1) / pairs.chance
+    weight = np.where(pairs.relation == UNRELATED, 1, 0.5) / pairs.chance
+    kind = pairs.query * 3 + pairs.relation
+    weight *= np.where(pairs.relation == UNRELATED, 1, np.minimum(1, MOST_RELATIVES / np.bincount(kind, weight)[kind]))
     odds = regress(inputs, pairs, weight * (with_cosine | (pairs.rank < NEAREST)))
     score = FOLD_SHARE * odds[0] + (1 - FOLD_SHARE) * odds[1]
+    score[2] += EXTRA_TM
+    score[6] += EXTRA_COSINE * with_cosine
 
     unrelated = np.flatnonzero(pairs.relation == UNRELATED)
     scores = inputs[unrelated] @ score

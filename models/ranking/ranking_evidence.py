@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pairs import Domain, Floats, Ints, Pairs
+from ranking_pairs import Domain, Floats, Ints, Pairs
 
 ROOT = Path(__file__).resolve().parents[2]
 OVERALL_FEATURES, MATCH_FEATURES, LETTERS = 24, 22, 26  # these and the structures mirror host/ranking/evidence.h
@@ -64,7 +64,7 @@ def partners_of(cigar: str) -> list[int]:
 
 
 def gather(library: ctypes.CDLL, domains: list[Domain], pairs: Pairs, table: Path) -> Evidence:
-    """From the table that pairs.align wrote."""
+    """From the table that `align` wrote."""
     lengths = np.array([len(domain.ca) for domain in domains])
     longest, most = int(lengths.max()), np.minimum(lengths[pairs.query], lengths[pairs.target]).sum()
     traces = [Trace(len(domain.ca), domain.ca.ctypes.data, domain.sequence.encode()) for domain in domains]
