@@ -192,8 +192,8 @@ static void find_hit_chains(const meros_chain_search *search, row_range *hit_cha
     for (int64_t p = 0; p < search->pair_count; p++) {
         meros_error worded_later;
         row_range rows;
-        if (search->pairs[p].is_hit && !meros_database_get_chain(search->searcher.database, search->pairs[p].row,
-                                                                 &rows.first, &rows.end, &worded_later))
+        if (search->pairs[p].is_lead && !meros_database_get_chain(search->searcher.database, search->pairs[p].row,
+                                                                  &rows.first, &rows.end, &worded_later))
             hit_chains[p] = rows;
     }
 }
@@ -204,7 +204,7 @@ static meros_status match_chain(job_round *self, const meros_chain_search *searc
 {
     const meros_searcher *searcher = &search->searcher;
     for (int64_t hit = 0, end = 0; hit < count; hit++) {
-        if (hit < end || !pairs[hit].is_hit) continue;
+        if (hit < end || !pairs[hit].is_lead) continue;
         row_range rows = hit_chains[hit];
         if (!rows.end && meros_database_get_chain(searcher->database, pairs[hit].row, &rows.first, &rows.end, err))
             return err->status;

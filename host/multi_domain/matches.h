@@ -11,7 +11,7 @@ typedef struct {
     int64_t row;
     int32_t query;
     int32_t score; /* from meros_pair_score */
-    bool is_hit;
+    bool is_lead;  /* the row's chain is to be tried */
 } meros_aligned_pair;
 
 /* Consecutive queries, which are one chain's domains in order. */
@@ -47,7 +47,7 @@ typedef struct {
     meros_aligned_pair *pairs; /* left in another order */
 } meros_chain_search;
 
-/* Aligns the rest of each hit's chain, and gives the best match of each category for each pair of chains: by query
+/* Aligns the rest of each lead's chain, and gives the best match of each category for each pair of chains: by query
  * chain, then highest category first, then highest total. A chain of one domain has none. */
 meros_status meros_match_chains(const meros_chain_search *search, meros_chain_matches *found, meros_error *err);
 

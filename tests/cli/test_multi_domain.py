@@ -9,12 +9,18 @@ import numpy as np
 from structures import InFolder, example_trace, pdb, read_table, walk, write
 from support import main, meros, table
 
-STRICT = ("-m", 0.7)
+STRICT = ("-m", 0.7, "-k", 100)
 
 
 def piece(letter, seed=0):
     """Pieces of one letter are alike, each in its own degree, and unlike the others."""
     return walk(40, ord(letter)) + np.random.default_rng(seed).normal(scale=0.3, size=(40, 3))
+
+
+def two_domains():
+    """A cytochrome and a Rossmann fold, side by side."""
+    cytochrome, rossmann = example_trace("cytochromes/d1crj__"), example_trace("ldh/1ceq_A")[:140]
+    return [cytochrome - cytochrome.mean(0), rossmann - rossmann.mean(0) + 45]
 
 
 def write_domains(folder, chain, traces):
@@ -78,12 +84,19 @@ class MultiDomain(InFolder):
             self.assertAlmostEqual(ranks[-1][1], want[chain, kind], delta=2e-4)
         self.assertEqual(ranks, sorted(ranks, reverse=True))
 
-    def test_only_chains_with_a_hit_are_tried(self):
-        write_chains("ab", "ba", "axb", "abx")
+    def test_shown_hits_and_probable_relatives_lead_to_chains(self):
+        queries = write_domains("query", "q", traces := two_domains())
+        write_domains("targets", "same", traces)
+        write_domains("targets", "close", [trace[3:] for trace in reversed(traces)])
+        write_domains("targets", "unrelated", [walk(100, 1), walk(100, 2)])
         meros("createdb", "targets", "db")
-        queries = ("targets/ba_02.pdb", "targets/abx_02.pdb")
-        self.assertEqual(categories(search(*STRICT, *queries)), [("ab", 3), ("abx", 2), ("axb", 1), ("ba", 0)])
-        self.assertEqual(categories(search(*STRICT, "--candidates", 1, *queries)), [("abx", 2), ("ba", 0)])
+
+        def chains(*options):
+            return {row["hit_chain"] for row in search("-m", 0.05, "-c", 0, *options, *queries)}
+
+        self.assertEqual(chains(), {"same", "close"})
+        self.assertEqual(chains("-k", 6), {"same", "close", "unrelated"})
+        self.assertEqual(chains("--candidates", 1), {"same"})
 
     def test_filtered_domains_count_but_do_not_match(self):
         write_chains("aab", "abx", "ba")
@@ -120,9 +133,7 @@ class MultiDomain(InFolder):
         self.assertEqual(partners(row), [[f"q_{n:02}", f"t_{n:02}", "1.00000"] for n in range(1, 86)])
 
     def test_easy_search_finds_reordered_domains(self):
-        sources = ("cytochromes/d1crj__", "ldh/1ceq_A")
-        cytochrome, rossmann = (trace - trace.mean(0) for trace in (example_trace(name)[:140] for name in sources))
-        rossmann += 45
+        cytochrome, rossmann = two_domains()
         write_domains("targets", "cr", [cytochrome, rossmann])
         meros("createdb", "targets", "db")
         for name, parts in {"=same": [cytochrome, rossmann], "one": [rossmann], "swap": [rossmann, cytochrome]}.items():
@@ -140,6 +151,18 @@ class MultiDomain(InFolder):
             meros("easy-search", *options, "chains", "db", f"part{shard}", "tmp")
         meros("merge", "part1", "part2", "merged")
         self.assertEqual(read_table("merged_search_multi_dom.tsv"), rows)
+
+    def test_a_batch_with_more_alignments_than_are_held(self):
+        """One thread holds 32,768, which end within the 17th chain."""
+        domains = two_domains()
+        for number in range(18):
+            write(f"chains/c{number:02}.pdb", pdb(np.vstack(domains)))
+        write_domains("targets", "t", (domain[40:56] for domain in domains))
+        write_domains("targets", "other", [walk(10)] * 998)
+        meros("createdb", "targets", "db")
+        rows = search("-t", 1, "-f", "-m", 0.99, "--candidates", 1000, "chains", command="easy-search")
+        want = [f"c{n:02}_merizo_01:t_01:1.00000,c{n:02}_merizo_02:t_02:1.00000" for n in range(18)]
+        self.assertEqual([row["match_info"] for row in rows], want)
 
     def test_what_cannot_be_one_chain(self):
         write_chains("ab")
