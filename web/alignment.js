@@ -16,7 +16,10 @@ function alignmentView(query, hit, colour) {
   const blocks = [];
   for (let first = 0; first < columns.length; first += BLOCK_COLUMNS) {
     const block = columns.slice(first, first + BLOCK_COLUMNS);
-    const number = (side) => html("small", {}, block.map(({ ids }) => ids[side]).find(Boolean));
+    const number = (side) => {
+      const at = block.findIndex(({ ids }) => ids[side]);
+      return html("small", { style: { "margin-left": share(at, BLOCK_COLUMNS) } }, block[at]?.ids[side]);
+    };
     const letters = (side, name) =>
       html("div", { class: name }, block.map((column) => html("span", { class: column.kind }, column.letters[side])));
     blocks.push(html("div", {}, number(0), letters(0, "query"), letters(1, "target"), number(1)));

@@ -17,7 +17,8 @@ const boxLabel = (...lines) => lines.map((line) => line && html("span", {}, line
 
 // A picture that takes the shape of its box.
 const stretched = (kind, width, height, ...children) =>
-  svg("svg", { class: kind, viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": true }, children);
+  svg("svg", { class: kind, viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": true },
+    children);
 
 function plddtProfile(residues) {
   const paths = new Map(PLDDT_BANDS.map(([, colour]) => [colour, ""]));

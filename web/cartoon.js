@@ -3,7 +3,8 @@
 
 const SECTIONS = [[0.27, 0.27], [1.15, 0.22], [0.9, 0.24]]; // half the width and thickness of each kind, in angstroms
 const ARROW_WIDTH = 1.6;
-const RING_NUMBERS = 14; // centre, the unit vectors of width and thickness, those two sizes, and colour
+// A ring is its centre, the unit vectors of its width and its thickness, those two sizes, and its colour.
+const SIDE_AT = 3, UP_AT = 6, WIDTH_AT = 9, COLOUR_AT = 11, RING_NUMBERS = 14;
 
 // For each residue of an unbroken run: where the cartoon passes, how fast and which way, and which way it is wide.
 function guideOf(places, kinds) {
@@ -28,7 +29,8 @@ function guideOf(places, kinds) {
 
 // The cubic through two residues, and its direction, a share t of the way.
 function between({ path, tangents }, i, t) {
-  const mix = (a, b, c) => plus(plus(times(minus(path[i + 1], path[i]), a), times(tangents[i], b)), times(tangents[i + 1], c));
+  const mix = (a, b, c) =>
+    plus(plus(times(minus(path[i + 1], path[i]), a), times(tangents[i], b)), times(tangents[i + 1], c));
   return [plus(path[i], mix(t * t * (3 - 2 * t), t * (1 - t) ** 2, t * t * (t - 1))),
           unit(mix(6 * t * (1 - t), (1 - t) * (1 - 3 * t), t * (3 * t - 2)))];
 }
@@ -44,17 +46,17 @@ function sectionAt(kinds, i, t) {
 
 const channelsOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 
-// Each residue's rings start and end at a residue, so that the section may change there in a step.
+// A residue gets two rings where the section changes in a step, as at an arrow's base.
 function tubeOf(places, kinds, colours, ringsPerResidue) {
   const guide = guideOf(places, kinds), rings = [];
   for (let i = 0; i + 1 < places.length; i++)
     for (let ring = 0; ring <= ringsPerResidue; ring++) {
       const t = ring / ringsPerResidue, [centre, along] = between(guide, i, t), section = sectionAt(kinds, i, t);
-      if (i && !ring && Math.abs(section[0] - rings.at(-5)) < 0.01) continue;
+      if (i && !ring && Math.abs(section[0] - rings.at(WIDTH_AT - RING_NUMBERS)) < 0.01) continue;
       const side = across(along, plus(times(guide.sides[i], 1 - t), times(guide.sides[i + 1], t)));
       rings.push(...centre, ...side, ...cross(along, side), ...section, ...channelsOf(colours[i + Math.round(t)]));
     }
-  const closed = (ring) => ring.fill(0.01, 9, 11);
+  const closed = (ring) => ring.fill(0.01, WIDTH_AT, COLOUR_AT);
   return Float32Array.from(closed(rings.slice(0, RING_NUMBERS)).concat(rings, closed(rings.slice(-RING_NUMBERS))));
 }
 

@@ -1,12 +1,13 @@
 
 // web/chain.js - one chain: its domains along the sequence, and for the chosen one its hits, in a table and in 3D.
 
-const HIT_COLOUR = "#8a909c", LOOSE_COLOUR = "#c8c8c8";
+const HIT_COLOUR = "#b4b9c2", LOOSE_COLOUR = "#c8c8c8";
 
 const chainAddress = (chain, domain) => `#chain=${chain.index + 1}${domain ? `&domain=${domain.index + 1}` : ""}`;
 const domainTitle = (domain) => (domain.number ? `Domain ${domain.number}` : "Whole chain");
 const statusBadge = ({ status }) => status && html("span", { class: "badge", "data-status": status }, status);
-const coloured = (residues, colourOf) => residues.map((residue) => ({ place: residue.place, colour: colourOf(residue) }));
+const coloured = (residues, colourOf) =>
+  residues.map((residue) => ({ place: residue.place, colour: colourOf(residue) }));
 
 // Long loose stretches would leave the domains small, so only the domains are sure to fit.
 function chainScenes(report, chain, residues) {
@@ -15,7 +16,8 @@ function chainScenes(report, chain, residues) {
     for (const [first, end] of domain.ranges) colours.fill(domainColour(report, domain), first, end);
   const inDomains = chain.domains.flatMap(({ ranges }) => within(ranges, residues));
   const whole = { name: chain.name, fit: (inDomains.length ? inDomains : residues).map(({ place }) => place) };
-  const keys = chain.domains.slice(0, report.colours.length).map((domain) => [domainColour(report, domain), domainTitle(domain)]);
+  const keys = chain.domains.slice(0, report.colours.length)
+    .map((domain) => [domainColour(report, domain), domainTitle(domain)]);
   return {
     Domains: { ...whole, keys, traces: [coloured(residues, ({ index }) => colours[index])] },
     pLDDT: chain.plddt !== null &&
@@ -53,11 +55,12 @@ function hitColumns(report, hits) {
 function domainSummary(report, domain) {
   const lineage = [1, 2, 3].map((level) => codeAt(domain.code, level))
     .filter((code) => code !== domain.code && report.names.has(code)).map((code) => report.names.get(code));
+  const meaning = domain.status === "hit" && !domain.code ? "" : STATUS_MEANINGS[domain.status];
   return [
     html("header", {}, html("h2", {}, swatch(domainColour(report, domain)), domainTitle(domain)), statusBadge(domain)),
     domain.code && html("p", { class: "call" }, html("b", {}, domain.code), " ", report.names.get(domain.code)),
     lineage.length > 0 && html("p", { class: "note" }, lineage.join(" › ")),
-    STATUS_MEANINGS[domain.status] && html("p", { class: "note" }, STATUS_MEANINGS[domain.status]),
+    meaning && html("p", { class: "note" }, meaning),
     facts([["Residues", dashed(domain.chopping)], ["Length", count(domain.length)], ["pLDDT", fixed(domain.plddt, 1)],
            ["Cut confidence", fixed(domain.cutConfidence, 2)], ["Label confidence", fixed(domain.confidence, 2)],
            ["Best target", domain.target]]),
@@ -95,11 +98,12 @@ class ChainView {
     };
     this.boxes = [];
     const boxOf = (domain, isMain) => {
-      const label = domain.code || domain.target || domain.status || dashed(domain.chopping);
+      const label = shownCode(domain.code) || domain.target || domain.status || dashed(domain.chopping);
+      const heading = domain.number ? [domain.number, html("i", {}, ` · ${label}`)] : label;
       const box = html("button", {
         class: "box", style: { background: domainColour(report, domain) }, tabindex: isMain ? null : -1,
-        title: [domainTitle(domain), dashed(domain.chopping), label].join(" · "), click: () => choose(domain),
-      }, isMain && boxLabel(domain.number ? `${domain.number} · ${label}` : label, nameOf(report, domain.code)));
+        title: phrases(domainTitle(domain), dashed(domain.chopping), label), click: () => choose(domain),
+      }, isMain ? boxLabel(heading, nameOf(report, domain.code)) : boxLabel(domain.number));
       this.boxes.push([box, domain]);
       return box;
     };
@@ -113,7 +117,7 @@ class ChainView {
       axis(residues),
       chain.plddt !== null && legend(plddtLegend()),
       chain.isFragment && html("p", { class: "note" },
-        "This is one of a protein's overlapping fragments. A domain is shown only in the one where it is most central."));
+        "This is one of a protein's overlapping fragments. A domain is shown only where it is most central."));
   }
 
   chooseDomain(domain) {
@@ -127,7 +131,8 @@ class ChainView {
     const show = (hit) => {
       replace(this.alignment, html("header", {}, html("h2", {}, `Alignment with ${hit.target.name}`)),
         alignmentView(query, hit, colour),
-        html("p", { class: "note" }, `The query is above. Shaded pairs lie within ${CLOSE} Å, and bold ones are identical.`));
+        html("p", { class: "note" },
+          `The query is above. Shaded pairs lie within ${CLOSE} Å, and bold ones are identical.`));
       this.showScenes(superposedScene(domain, colour, query, fit, hit));
     };
     const choose = (hit) => {
@@ -136,7 +141,7 @@ class ChainView {
     };
     const chosen = hits.find(({ target }) => target.name === domain.target) ?? hits[0];
     replace(this.hits,
-      html("header", {}, html("h2", {}, hasHit(domain) ? "Hits" : "Nearest structures, of which none counts as a match")),
+      html("header", {}, html("h2", {}, hasHit(domain) ? "Hits" : "Nearest structures, none of them a match")),
       sortableTable(hitColumns(report, hits), hits, { pageSize: 10, choose, chosen, label: "Hits" }),
       domain.hasMore && html("p", { class: "note" }, `These are the best ${hits.length}. The run's table has more.`));
     show(chosen);

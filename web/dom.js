@@ -30,6 +30,7 @@ const counted = (number, one, several = `${one}s`) => `${count(number)} ${number
 const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
 const share = (part, whole) => `${(100 * part) / whole}%`;
 const fixed = (number, digits) => (number === null ? "" : number.toFixed(digits));
+const phrases = (...parts) => parts.filter(Boolean).join(" · ");
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 
 const card = (title, tools, ...children) =>

@@ -25,10 +25,12 @@ function forNeighbours(places, indices, reach, visit) {
 function secondaryStructure(places) {
   const kinds = new Uint8Array(places.length);
   const apart = (i, j) => (places[i] && places[j] ? distance(places[i], places[j]) : NaN);
-  const turns = (i) => apart(i, i + 2) < 6.2 && Math.abs(apart(i, i + 3) - 5.2) < 0.9 && Math.abs(apart(i, i + 4) - 6.2) < 0.9;
+  const turns = (i) =>
+    apart(i, i + 2) < 6.2 && Math.abs(apart(i, i + 3) - 5.2) < 0.9 && Math.abs(apart(i, i + 4) - 6.2) < 0.9;
   for (let i = 0; i < places.length; i++) if (turns(i) && turns(i + 1)) kinds.fill(HELIX, i, i + 6);
 
-  const isExtended = (i) => kinds[i] === COIL && apart(i - 1, i + 1) > 5.9 && isBonded(places, i - 1) && isBonded(places, i);
+  const isExtended = (i) =>
+    kinds[i] === COIL && apart(i - 1, i + 1) > 5.9 && isBonded(places, i - 1) && isBonded(places, i);
   const paired = new Set();
   forNeighbours(places, [...places.keys()].filter(isExtended), PAIRED, (i, j) => {
     const runsAlong = (way) => Math.max(apart(i - 1, j - way), apart(i + 1, j + way)) < PAIRED + 0.4;

@@ -14,6 +14,7 @@ const PLDDT_BANDS = [ // AlphaFold's own
   [0, "#ff7d45", "under 50"],
 ];
 const STATUS_MEANINGS = {
+  hit: "This is the label of its best hit.",
   partial: "Its relative explains only part of it, or is much larger.",
   "no match": "It is compact and confidently modelled, but nothing in the database is likely to share its fold.",
   "not globular": "It is too loosely packed for its shape to tell one fold from another.",
@@ -40,6 +41,8 @@ function nameOf(report, code) {
   return above ? `(${above})` : "";
 }
 
+// A bare "1" would be taken for a count.
+const shownCode = (code) => (/^\d$/.test(code) ? `class ${code}` : code);
 const classOf = (code) => (isCath(code) && CATH_CLASSES.get(code.split(".")[0])) || OTHER_HIT;
 const classColour = (domain) => (hasHit(domain) ? classOf(domain.code) : NO_HIT)[0];
 const domainColour = (report, domain) => report.colours[(Math.max(domain.number, 1) - 1) % report.colours.length];

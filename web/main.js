@@ -59,8 +59,8 @@ class ReportView {
   // Previous and next are those of the list that the user came from.
   navigation(chain) {
     const chains = this.listed.includes(chain) ? this.listed : this.report.chains, at = chains.indexOf(chain);
-    const step = (name, other) => html("a", { class: "button", href: other && chainAddress(other), rel: name }, name);
-    return html("nav", { class: "pager" }, html("a", { href: "#" }, "‹ All chains"),
+    const step = (name, other) => html("a", { class: "button", href: other && chainAddress(other) }, name);
+    return html("nav", { class: "pager" }, html("a", { href: "#" }, "‹ Chains"),
       html("span", {}, `${count(at + 1)} of ${count(chains.length)}`),
       step("Previous", chains[at - 1]), step("Next", chains[at + 1]));
   }
@@ -77,7 +77,8 @@ class ReportView {
       return scrollTo(0, this.scrolled);
     }
     const domain = chain.domains[asked.get("domain") - 1] ?? chain.domains.find(hasHit) ?? chain.domains[0];
-    replace(this.detail, chains.length > 1 && this.navigation(chain), new ChainView(this.report, chain, domain).element);
+    const { element } = new ChainView(this.report, chain, domain);
+    replace(this.detail, chains.length > 1 && this.navigation(chain), element);
     this.detail.querySelector("h1").focus({ preventScroll: true });
     scrollTo(0, 0);
   }

@@ -34,7 +34,7 @@ function linkedBars(report, chain, match) {
   const lower = targets.map((target, i) => {
     const score = partners.find(({ index }) => index === i)?.score;
     return { ranges: layout.ranges[i], colour: colours[i],
-             title: [target.name, target.code, nameOf(report, target.code), score && `TM-score ${score}`].filter(Boolean).join("\n"),
+             title: phrases(target.name, target.code, nameOf(report, target.code), score && `TM-score ${score}`),
              lines: [target.code || target.name, score ? `TM ${fixed(score, 2)}` : "unmatched"] };
   });
   const links = partners.map(({ index }, q) => {

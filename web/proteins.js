@@ -19,7 +19,7 @@ function joinFragments(chains) {
     const start = Math.max(end, firstNumber(chain));
     end = Math.max(end, firstNumber(chain) + chain.length);
     length += end - start;
-    chain.isFragment = chains.length > 1 || chain.fragment > 1;
+    chain.isFragment = chains.length > 1;
   }
   const startOf = (domain) => firstNumber(domain.chain) + domain.ranges[0][0];
   return { chains, length, domains: chains.flatMap(({ domains }) => domains).sort((a, b) => startOf(a) - startOf(b)) };

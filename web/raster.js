@@ -14,8 +14,8 @@ function shadeRing(vertices, tube, at, circle, view, image) {
   const { rotation, scale, radius, shift, background } = view;
   const vector = (offset) => [tube[at + offset], tube[at + offset + 1], tube[at + offset + 2]];
   const centre = turned(rotation, minus(vector(0), view.centre));
-  const side = turned(rotation, vector(3)), up = turned(rotation, vector(6));
-  const width = tube[at + 9], thickness = tube[at + 10];
+  const side = turned(rotation, vector(SIDE_AT)), up = turned(rotation, vector(UP_AT));
+  const width = tube[at + WIDTH_AT], thickness = tube[at + WIDTH_AT + 1];
   const haze = HAZE * Math.min(Math.max(0.4 - centre[2] / (1.5 * radius), 0), 1);
   for (let corner = 0, v = 0; corner < circle.length; corner++, v += VERTEX_NUMBERS) {
     const cos = circle[corner][0], sin = circle[corner][1], a = width * cos, b = thickness * sin;
@@ -26,7 +26,7 @@ function shadeRing(vertices, tube, at, circle, view, image) {
     const lit = (sideways * dot(side, LIGHT) + upwards * dot(up, LIGHT)) / size;
     const glint = 70 * Math.max((sideways * dot(side, GLINT) + upwards * dot(up, GLINT)) / size, 0) ** 24;
     for (let channel = 0; channel < 3; channel++) {
-      const own = tube[at + 11 + channel] * (0.52 + 0.53 * Math.max(lit, 0)) + glint;
+      const own = tube[at + COLOUR_AT + channel] * (0.52 + 0.53 * Math.max(lit, 0)) + glint;
       vertices[v + 3 + channel] = own + haze * (background[channel] - own);
     }
   }
@@ -48,7 +48,8 @@ function fillTriangle(image, depths, v, a, b, c) {
       const depth = ofA * v[a + 2] + ofB * v[b + 2] + ofC * v[c + 2];
       if (depth <= depths[pixel]) continue;
       depths[pixel] = depth;
-      for (let n = 3; n < VERTEX_NUMBERS; n++) data[4 * pixel + n - 3] = ofA * v[a + n] + ofB * v[b + n] + ofC * v[c + n];
+      for (let n = 3; n < VERTEX_NUMBERS; n++)
+        data[4 * pixel + n - 3] = ofA * v[a + n] + ofB * v[b + n] + ofC * v[c + n];
       data[4 * pixel + 3] = 255;
     }
 }
@@ -66,7 +67,7 @@ function outline({ width, height, data }, depths, reach) {
 // The background stays clear.
 function drawCartoon({ tubes, corners }, view, width, height) {
   const image = new ImageData(width, height), depths = new Float32Array(width * height).fill(2 * FAR);
-  const circle = Array.from({ length: corners }, (_, i) => [Math.cos, Math.sin].map((f) => f((2 * Math.PI * i) / corners)));
+  const circle = Array.from({ length: corners }, (_, i) => cosAndSin((2 * Math.PI * i) / corners));
   const size = corners * VERTEX_NUMBERS, rings = new Float64Array(2 * size), newer = rings.subarray(size);
   for (const tube of tubes)
     for (let at = 0; at < tube.length; at += RING_NUMBERS) {

@@ -3,8 +3,9 @@
 
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
-// A column has a `title` and perhaps a `hint`; `value` gives what sorts an item, or null, and `cell` what shows it.
-// Numbers are sorted highest first unless `rises`. With `choose`, rows can be picked, and `chosen` is at first.
+// A column has a `title`, and perhaps a `hint` and a `class`. Its `value` gives what sorts an item, or null, and its
+// `cell` what shows it. Numbers are sorted highest first, unless it `rises`.
+// With `choose`, rows can be picked; `chosen` is the item that is picked at first.
 function sortableTable(columns, items, { pageSize, choose, chosen, label }) {
   let sorted = items, first = 0, sortedBy = null, sign = 1;
   const body = html("tbody"), place = html("span", { "aria-live": "polite" });
@@ -43,7 +44,7 @@ function sortableTable(columns, items, { pageSize, choose, chosen, label }) {
     next.setAttribute("aria-disabled", end === items.length);
   }
 
-  const classOfColumn = (column) => (column.isNumber ? "number" : column.class);
+  const classOfColumn = (column) => [column.isNumber && "number", column.class].filter(Boolean).join(" ");
   const headers = columns.map((column, index) =>
     html("th", { scope: "col", class: classOfColumn(column), title: column.hint },
       html("button", { click: () => sortBy(column, headers[index]) }, column.title)));

@@ -9,6 +9,7 @@ const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a
 const norm = (a) => Math.sqrt(dot(a, a));
 const distance = (a, b) => norm(minus(a, b));
 const unit = (a) => (norm(a) > 1e-9 ? times(a, 1 / norm(a)) : [1, 0, 0]);
+const cosAndSin = (angle) => [Math.cos(angle), Math.sin(angle)];
 const centreOf = (places) => times(places.reduce(plus), 1 / places.length);
 
 const turned = (matrix, a) => matrix.map((row) => dot(row, a));

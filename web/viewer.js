@@ -49,7 +49,8 @@ class Viewer {
     const { fit } = this.scene;
     this.rotation = principalAxes(fit);
     const upright = fit.map((place) => turned(this.rotation, place));
-    const [low, high] = [Math.min, Math.max].map((pick) => upright.reduce((a, b) => a.map((value, i) => pick(value, b[i]))));
+    const [low, high] = [Math.min, Math.max].map((pick) =>
+      upright.reduce((a, b) => a.map((value, i) => pick(value, b[i]))));
     this.centre = turned(transposed(this.rotation), centreOf([low, high]));
     this.extent = plus(minus(high, low), [8, 8, 8]);
     this.zoom = 1;
@@ -63,9 +64,10 @@ class Viewer {
   }
 
   turnBy(right, down) {
-    const [cosX, sinX, cosY, sinY] = [down, right].flatMap((pixels) => [Math.cos, Math.sin].map((f) => f(pixels * TURN_PER_PIXEL)));
-    const turn = product([[1, 0, 0], [0, cosX, -sinX], [0, sinX, cosX]], [[cosY, 0, sinY], [0, 1, 0], [-sinY, 0, cosY]]);
-    this.rotation = product(turn, this.rotation);
+    const [cosX, sinX] = cosAndSin(down * TURN_PER_PIXEL), [cosY, sinY] = cosAndSin(right * TURN_PER_PIXEL);
+    const aboutX = [[1, 0, 0], [0, cosX, -sinX], [0, sinX, cosX]];
+    const aboutY = [[cosY, 0, sinY], [0, 1, 0], [-sinY, 0, cosY]];
+    this.rotation = product(aboutX, product(aboutY, this.rotation));
     this.drawSoon(true);
   }
 
@@ -110,8 +112,8 @@ class Viewer {
   drawSoon(isMoving = false) {
     clearTimeout(this.resting);
     cancelAnimationFrame(this.frame);
-    const fineness = isMoving ? devicePixelRatio : 2 * devicePixelRatio;
-    this.frame = requestAnimationFrame(() => this.draw(this.canvas, fineness, isMoving ? MOVING_PIXELS : RESTING_PIXELS));
+    const [samples, mostPixels] = isMoving ? [1, MOVING_PIXELS] : [2, RESTING_PIXELS];
+    this.frame = requestAnimationFrame(() => this.draw(this.canvas, samples * devicePixelRatio, mostPixels));
     if (isMoving) this.resting = setTimeout(() => this.drawSoon(), REST);
   }
 
