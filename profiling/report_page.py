@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import sets
 from browser import Browser
 from measure import time_once
 from proteome import pack
@@ -38,6 +39,18 @@ def cost(command: Sequence[object]) -> tuple[float, int]:
 def compare(case: str, command: Sequence[object]) -> None:
     runs = [cost([*command, *flags]) for flags in ([], ["--report"])]
     print(f"| {case} | " + " | ".join(f"{seconds:.1f} s, {peak / 1e6:.0f} MB" for seconds, peak in runs) + " |")
+
+
+def compare_sizes(annotate: Sequence[object], database: Path, folder: Path, data: Path) -> None:
+    """The devices have next to nothing to do here, which leaves the reading and the writing."""
+    structures = sets.from_npz(data / "afdb.npz")
+    models = [(f"{structure.name}.pdb", sets.pdb_text(structure).encode()) for structure in structures]
+    for copies in (1, 10):
+        cuts = (f"{copy}-{structure.name}\t1-10\n" for copy in range(copies) for structure in structures)
+        (folder / "cuts").write_text("".join(cuts))
+        tar = pack(folder / "traces.tar", models, copies * len(models))
+        light = ["--choppings", folder / "cuts", "--candidates", 1, "--mincos", -1, tar, database, folder / "light"]
+        compare(f"{copies * len(models):,} traces, one alignment each", [*annotate, *light])
 
 
 def repeat(small: Path, large: Path, chains: int, rows: int) -> None:
@@ -104,7 +117,9 @@ def main() -> None:
         tar, large = pack(folder / "models.tar", models, options.models), options.keep or folder / "large.html"
         flags = ["-d", options.devices, "-t", options.threads, "--cath-names", data / "cath-names.txt"]
         print("| CPU time and peak memory | without | with --report |\n| --- | --- | --- |")
-        compare(f"{options.models} models", [options.meros, "annotate", *flags, tar, options.database, folder / "out"])
+        annotate = [options.meros, "annotate", *flags]
+        compare(f"{options.models} models", [*annotate, tar, options.database, folder / "out"])
+        compare_sizes(annotate, options.database, folder, data)
         rows = json.loads((folder / "out_run.json").read_text())["database"]["domains"]
         repeat(folder / "out.html", large, options.chains, rows)
 

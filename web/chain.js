@@ -82,12 +82,19 @@ class ChainView {
         html("section", { class: "card stage" }, this.sceneSwitcher, this.viewer.element)),
       this.hits,
       chain.matchLines.length > 0 && matchesCard(report, chain, this.scenes.Domains));
-    this.alignment.hidden = this.hits.hidden = true;
     if (domain) this.chooseDomain(domain);
     else {
       replace(this.summary, html("h2", {}, "No domain"), html("p", { class: "note" }, "None was found in this chain."));
-      this.showScenes(null);
+      this.showAlone(this.residues);
     }
+  }
+
+  // For residues that have no hit to be shown with.
+  showAlone(residues) {
+    this.hits.hidden = true;
+    replace(this.alignment, html("header", {}, html("h2", {}, "Sequence")),
+      html("p", { class: "sequence" }, residues.map(({ letter }) => letter).join("")));
+    this.showScenes(null);
   }
 
   track() {
@@ -125,8 +132,8 @@ class ChainView {
     const hits = hitsOf(report, domain, query), fit = query.map(({ place }) => place);
     for (const [box, own] of this.boxes) box.setAttribute("aria-pressed", own === domain);
     replace(this.summary, domainSummary(report, domain));
-    this.alignment.hidden = this.hits.hidden = !hits.length;
-    if (!hits.length) return this.showScenes(null);
+    if (!hits.length) return this.showAlone(query);
+    this.hits.hidden = false;
 
     const show = (hit) => {
       replace(this.alignment, html("header", {}, html("h2", {}, `Alignment with ${hit.target.name}`)),

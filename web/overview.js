@@ -28,7 +28,7 @@ function coverageCard(report, proteins, domains) {
         ? [figure(percent(found.length, domains.length), "of domains have a hit"),
            figure(percent(sum(found, ({ length }) => length), residues), "of residues lie in such a domain"),
            figure(percent(withHit, proteins.length), `of ${noun} have one`)]
-        : figure(count(sum(proteins, (protein) => protein.domains.length > 1)), "chains have several domains")),
+        : figure(count(sum(proteins, (protein) => protein.domains.length > 1)), "with several domains")),
     html("div", { class: "stacked" },
       parts.map((part) => html("i", { style: { background: part.colour, width: share(part.residues, residues) } }))),
     legend(parts.filter((part) => part.residues).map((part) => [part.colour, [

@@ -196,7 +196,7 @@ meros_status meros_describe_domains(FILE *rows, meros_work *work, const meros_pi
 {
     const meros_chains *chains = &work->chains;
     describer d = {rows,     work,   pieces,
-                   database, report, .owner = calloc(meros_chains_residues(chains), sizeof *d.owner)};
+                   database, report, .owner = calloc(chains->offset[chains->count], sizeof *d.owner)};
     if (!d.owner) return meros_out_of_memory(err);
     for (int32_t p = 0; p < pieces->count; p++) {
         const meros_piece *piece = meros_piece_at(pieces, p);

@@ -47,7 +47,7 @@ static meros_status add_counts(meros_session *session, json_t *record, const int
     ok &= json_object_set_new(counts, "domains", json_integer(domains)) == 0;
     for (meros_verdict v = 0; v < MEROS_VERDICTS; v++)
         ok &= json_object_set_new(counts, meros_verdict_names[v], json_integer(rows[v])) == 0;
-    meros_say(session, "domains with a hit: %lld of %lld", (long long)(rows[MEROS_MATCH] + rows[MEROS_PARTIAL]),
+    meros_say(session, "domains with a hit: %lld of %lld", (long long)rows[MEROS_MATCH] + rows[MEROS_PARTIAL],
               (long long)domains);
     return ok ? MEROS_OK : meros_out_of_memory(err);
 }

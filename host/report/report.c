@@ -74,7 +74,7 @@ meros_status meros_report_query(meros_buffer *lines, const meros_report *report,
     const query_part *part = find_part(report, query);
     const int64_t *rows = part->rows.data;
     meros_buffer_append(lines, part->lines.data, part->lines.size);
-    for (size_t r = 0; r < part->rows.size / sizeof *rows; r++)
+    for (size_t r = 0; rows && r < part->rows.size / sizeof *rows; r++)
         if (meros_line_target(lines, report->database, report->names, rows[r], err)) return err->status;
     return lines->failed || part->lines.failed || part->rows.failed ? meros_out_of_memory(err) : MEROS_OK;
 }

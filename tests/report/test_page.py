@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from browser import CHROMIUM, Browser
+from proteomes import wait_for
 from structures import atom, example_trace, pdb, read_table, sequence, walk, write
 from support import main, meros, skip
 
@@ -205,6 +206,12 @@ class Page(unittest.TestCase):
         browser.click("[title='Reset the view']")
         self.assertEqual(picture(), first)
 
+        browser.call("Page.setDownloadBehavior", behavior="allow", downloadPath=os.getcwd())
+        browser.click("[title='Save as a picture']")
+        saved = Path("lone_merizo_01 with known_merizo_01.png")
+        wait_for(saved.exists, "the picture")
+        self.assertEqual(saved.read_bytes()[1:4], b"PNG")
+
     def test_near_things_hide_far_ones(self):
         """A red rod lies along x in front of a blue one along y, and more of it is right of the middle."""
         pixels = self.open().evaluate(
@@ -260,6 +267,7 @@ class Page(unittest.TestCase):
         self.assertEqual([(r["id"], r["letter"]) for r in shown], [(f"{n}{code}".strip(), "X") for n, code in ids])
         self.assertLessEqual(np.abs([r["plddt"] for r in shown] - plddt.clip(20)).max(), 2.5)
         self.assertLessEqual(np.abs([r["place"] for r in shown] - trace).max(), 0.227)
+        self.assertRegex(browser.texts(".sequence")[0], "^X+$")
         browser.click(".switcher button:last-child")
         self.assertIn("under 50", browser.texts(".viewer li"))
 
