@@ -1,7 +1,7 @@
 
 // web/chain.js - one chain: its domains along the sequence, and for the chosen one its hits, in a table and in 3D.
 
-const HIT_COLOUR = "#b4b9c2", LOOSE_COLOUR = "#c8c8c8";
+const HIT_COLOUR = "#a9afba", LOOSE_COLOUR = "#c8c8c8";
 
 const chainAddress = (chain, domain) => `#chain=${chain.index + 1}${domain ? `&domain=${domain.index + 1}` : ""}`;
 const domainTitle = (domain) => (domain.number ? `Domain ${domain.number}` : "Whole chain");

@@ -37,8 +37,9 @@ function linkedBars(report, chain, match) {
              title: phrases(target.name, target.code, nameOf(report, target.code), score && `TM-score ${score}`),
              lines: [target.code || target.name, score ? `TM ${fixed(score, 2)}` : "unmatched"] };
   });
-  const links = partners.map(({ index }, q) => {
-    const [a, b] = longestRange(upper[q].ranges), [c, d] = longestRange(lower[index].ranges);
+  const widestFirst = [...upper.keys()].sort((p, q) => chain.domains[q].length - chain.domains[p].length);
+  const links = widestFirst.map((q) => {
+    const [a, b] = longestRange(upper[q].ranges), [c, d] = longestRange(lower[partners[q].index].ranges);
     return svg("path", { d: `M${a} 0H${b}C${b} 5 ${d} 5 ${d} 10H${c}C${c} 5 ${a} 5 ${a} 0z`, fill: upper[q].colour });
   });
   return [row(chain.name, chain.length, upper), stretched("links", width, 10, links),

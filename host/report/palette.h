@@ -9,7 +9,7 @@ enum { MEROS_COLOURS = 10, MEROS_NO_DOMAIN_COLOUR = 0xc8c8c8 };
 /* As 0xRRGGBB. Domains are counted from 1. */
 static inline unsigned meros_domain_colour(int32_t number)
 {
-    static const unsigned colours[MEROS_COLOURS] = {0x5b9fe3, 0xf2a23c, 0x3fbf9b, 0xe987b5, 0xe3d257,
+    static const unsigned colours[MEROS_COLOURS] = {0x5b9fe3, 0xf2a23c, 0x3fbf9b, 0xe987b5, 0xe0c21f,
                                                     0xa78fe8, 0xf0806a, 0x86d5ee, 0x9bc45a, 0xc49e7c};
     return colours[(number - 1) % MEROS_COLOURS];
 }
