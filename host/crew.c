@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "host/devices/sharing.h"
 
@@ -53,16 +54,26 @@ meros_status meros_crew_open(meros_crew **out, const char *names, const meros_li
     return err->status;
 }
 
+meros_crew *meros_crew_stand_in(const meros_crew *real, const meros_limits *limits, meros_relay *relay)
+{
+    meros_crew *crew = malloc(sizeof *crew);
+    if (!crew) return NULL;
+    *crew =
+        (meros_crew){.limits = *limits, .list = real->list, .relay = relay, .hands[0].device = real->hands[0].device};
+    memcpy(crew->name, real->name, sizeof crew->name);
+    return crew;
+}
+
 static void close_hand(meros_hand *hand)
 {
-    meros_embedder_close(hand->embedder);
+    for (int e = 0; e < MEROS_MOST_EMBEDDERS; e++) meros_embedder_close(hand->embedders[e]);
     meros_segmenter_close(hand->segmenter);
     meros_device_close(hand->device);
 }
 
 void meros_crew_close(meros_crew *crew)
 {
-    for (int d = 0; crew && d < crew->list.count; d++) {
+    for (int d = 0; crew && !crew->relay && d < crew->list.count; d++) {
         close_hand(&crew->second_hands[d]);
         close_hand(&crew->hands[d]);
     }
@@ -105,14 +116,15 @@ static meros_status load_segmenter(const meros_crew *crew, meros_hand *hand, mer
 
 static meros_status load_embedder(const meros_crew *crew, meros_hand *hand, meros_error *err)
 {
-    return hand->embedder ? MEROS_OK : meros_embedder_open(&hand->embedder, hand->device, crew->embedder, err);
+    meros_embedder **embedder = &hand->embedders[crew->embedder];
+    return *embedder ? MEROS_OK : meros_embedder_open(embedder, hand->device, crew->embedders[crew->embedder], err);
 }
 
 static meros_status load_on_first(void *context, meros_error *err)
 {
     meros_crew *crew = context;
     if (crew->segmenter && load_segmenter(crew, crew->hands, err)) return err->status;
-    return crew->embedder ? load_embedder(crew, crew->hands, err) : MEROS_OK;
+    return crew->embedders[0] ? load_embedder(crew, crew->hands, err) : MEROS_OK;
 }
 
 meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
@@ -123,7 +135,11 @@ meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint 
 
 meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
 {
-    crew->embedder = checkpoint;
+    int e = 0;
+    while (e < MEROS_MOST_EMBEDDERS && crew->embedders[e] && crew->embedders[e] != checkpoint) e++;
+    if (e == MEROS_MOST_EMBEDDERS)
+        return meros_fail(err, MEROS_E_USAGE, "a run may have %d different embedders at most", MEROS_MOST_EMBEDDERS);
+    crew->embedders[crew->embedder = e] = checkpoint;
     return meros_crew_as_one(crew, 1, load_on_first, crew, err);
 }
 
@@ -135,17 +151,24 @@ typedef struct {
     float *output; /* confidences or embeddings */
 } network_job;
 
-/* These two are in the ratios of an H100's rates. The segmenter needs a larger run to fill a card. */
+double meros_segment_cost(double length)
+{
+    return length * (1 + length / 2000) / 4;
+}
+
+double meros_embed_cost(double length)
+{
+    return length * (length + 30) / 3000;
+}
+
 static double segment_cost(const void *context, int64_t chain)
 {
-    const double length = meros_batch_length(((const network_job *)context)->batch, (int32_t)chain);
-    return length * (1 + length / 2000) / 4;
+    return meros_segment_cost(meros_batch_length(((const network_job *)context)->batch, (int32_t)chain));
 }
 
 static double embed_cost(const void *context, int64_t chain)
 {
-    const double length = meros_batch_length(((const network_job *)context)->batch, (int32_t)chain);
-    return length * (length + 30) / 3000;
+    return meros_embed_cost(meros_batch_length(((const network_job *)context)->batch, (int32_t)chain));
 }
 
 static meros_status segment_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
@@ -161,13 +184,14 @@ static meros_status embed_some(void *context, meros_hand *hand, int64_t first, i
     const network_job *job = context;
     const meros_batch some = meros_batch_part(*job->batch, (int32_t)first, (int32_t)count);
     if (load_embedder(job->crew, hand, err)) return err->status;
-    return meros_embed(hand->embedder, &some, job->output + first * MEROS_DIM, err);
+    return meros_embed(hand->embedders[job->crew->embedder], &some, job->output + first * MEROS_DIM, err);
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): they are written through the job */
 meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, const meros_segment_options *options,
                                 int32_t *domain, float *confidence, meros_error *err)
 {
+    if (crew->relay) return crew->relay->segment(crew->relay, batch, options, domain, confidence, err);
     network_job job = {crew, batch, options, domain, confidence};
     return meros_crew_share(crew, &(meros_chore){MEROS_TWO_STREAMS, batch->count, segment_cost, segment_some, &job},
                             err);
@@ -176,17 +200,22 @@ meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, cons
 /* The embedder packs a group while the last one runs, so one stream is enough. */
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err)
 {
+    if (crew->relay) return crew->relay->embed(crew->relay, batch, embeddings, err);
     network_job job = {.crew = crew, .batch = batch, .output = embeddings};
     return meros_crew_share(crew, &(meros_chore){MEROS_LIKE_DEVICES, batch->count, embed_cost, embed_some, &job}, err);
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-static double pair_cost(const void *context, int64_t pair)
+double meros_pair_cost(const meros_align_job *job, int64_t pair)
 {
-    const meros_align_job *job = context;
     const double cells = (double)meros_batch_length(&job->queries, job->pairs[pair].query) *
                          meros_batch_length(&job->targets, job->pairs[pair].target);
     return 0.15 + cells / (DOMAIN_LENGTH * DOMAIN_LENGTH);
+}
+
+static double pair_cost(const void *job, int64_t pair)
+{
+    return meros_pair_cost(job, pair);
 }
 
 static meros_status align_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
@@ -203,6 +232,7 @@ static meros_status align_some(void *context, meros_hand *hand, int64_t first, i
 /* A second stream would put more warps on a multiprocessor than its instruction cache serves. */
 meros_status meros_crew_align(meros_crew *crew, const meros_align_job *job, meros_error *err)
 {
+    if (crew->relay) return crew->relay->align(crew->relay, job, err);
     return meros_crew_share(crew, &(meros_chore){MEROS_LIKE_DEVICES, job->count, pair_cost, align_some, (void *)job},
                             err);
 }

@@ -7,6 +7,8 @@
 #include "models/embedder.h"
 #include "models/segmenter.h"
 
+enum { MEROS_MOST_EMBEDDERS = 16 };
+
 typedef struct meros_crew meros_crew;
 
 /* `names` is the value of --devices; the limits are complete. On failure *out is NULL. */
@@ -22,8 +24,9 @@ int64_t meros_crew_batch_residues(const meros_crew *crew);
 /* The same for the pairs of one alignment job. */
 int64_t meros_crew_job_pairs(const meros_crew *crew);
 
-/* Each at most once. The checkpoint must outlive the crew, whose devices load it when they first need it. */
+/* At most once. The checkpoint must outlive the crew, whose devices load it when they first need it. */
 meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
+/* The same, and makes it the one in use. Earlier ones stay loaded, so going back to one costs nothing. */
 meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
 
 /* As meros_segment, meros_embed and the `align` operator. */
@@ -31,5 +34,11 @@ meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, cons
                                 int32_t *domain, float *confidence, meros_error *err);
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err);
 meros_status meros_crew_align(meros_crew *crew, const meros_align_job *job, meros_error *err);
+
+/* What one item of each costs, where aligning two usual domains is 1. They are in the ratios of an H100's rates; the
+ * segmenter needs a larger run to fill a card. */
+double meros_segment_cost(double length);
+double meros_embed_cost(double length);
+double meros_pair_cost(const meros_align_job *job, int64_t pair);
 
 #endif

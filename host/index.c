@@ -120,6 +120,14 @@ meros_status meros_index_open(meros_index **out, meros_crew *crew, const meros_d
     return status;
 }
 
+meros_index *meros_index_stand_in(const meros_index *real, meros_crew *stand_in)
+{
+    meros_index *index = malloc(sizeof *index);
+    if (index)
+        *index = (meros_index){.crew = stand_in, .devices = {real->devices[0]}, .streamed_rows = real->streamed_rows};
+    return index;
+}
+
 void meros_index_close(meros_index *index)
 {
     if (!index) return;
@@ -205,6 +213,7 @@ meros_status meros_index_scan(meros_index *index, const meros_scan_queries *quer
                               int32_t *found, meros_error *err)
 /* NOLINTEND(readability-non-const-parameter) */
 {
+    if (index->crew->relay) return index->crew->relay->scan(index->crew->relay, queries, neighbours, found, err);
     scan_job job = {index, queries, neighbours, found};
     /* Copying the rows to another card takes as long as scanning them for thousands of queries. */
     index->queries_seen += queries->count;

@@ -2,21 +2,23 @@
  * it first has work. Work that runs out of memory is tried again with smaller batches. */
 #ifndef MEROS_SHARING_H
 #define MEROS_SHARING_H
-#include "host/crew.h"
+#include "host/relay.h"
 
 /* A stream of work on a device, and the networks that it has loaded. */
 typedef struct {
     int number; /* of the device in the crew */
     meros_device *device;
     meros_segmenter *segmenter;
-    meros_embedder *embedder;
+    meros_embedder *embedders[MEROS_MOST_EMBEDDERS];
 } meros_hand;
 
 struct meros_crew {
     meros_limits limits;
     meros_device_list list;
     char name[256];
-    const meros_checkpoint *segmenter, *embedder;
+    const meros_checkpoint *segmenter, *embedders[MEROS_MOST_EMBEDDERS];
+    int embedder;       /* the one in use */
+    meros_relay *relay; /* in a stand-in, which borrows the first device to know its kind */
     meros_hand hands[MEROS_MOST_DEVICES], second_hands[MEROS_MOST_DEVICES];
 };
 
