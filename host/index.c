@@ -11,11 +11,11 @@
 
 enum {
     QUERIES_PER_PAIR = 16, /* of a device's least share, what a task of the scan should have */
+    SEARCH_SLOWDOWN = 4,   /* on the CPU, a batch with its alignments takes at least so many times as long */
     /* Where rows are streamed, a batch holds all that it can of a large proteome. On the CPU that would take hours, so
-     * there it grows by a usual batch, which takes seconds, for each so many rows, which take a tenth of one to read.
-     */
+     * there it grows by a usual batch, which takes several seconds, for each so many rows, which take one to read. */
     STREAMED_RESIDUES = 1 << 25,
-    ROWS_PER_HOST_BATCH = 1 << 21
+    ROWS_PER_HOST_BATCH = 1 << 24
 };
 
 typedef meros_scanner *volume[MEROS_MOST_DEVICES];
@@ -154,9 +154,9 @@ bool meros_index_is_streamed(const meros_index *index)
 int64_t meros_index_batch_residues(const meros_index *index)
 {
     const int64_t usual = meros_crew_batch_residues(index->crew);
-    const int64_t on_host = usual * (1 + index->streamed_rows / ROWS_PER_HOST_BATCH);
-    if (!index->streamed_rows) return usual;
-    return index->devices[0]->is_host && on_host < STREAMED_RESIDUES ? on_host : STREAMED_RESIDUES;
+    if (!index->devices[0]->is_host) return index->streamed_rows ? STREAMED_RESIDUES : usual;
+    const int64_t residues = usual / SEARCH_SLOWDOWN * (1 + index->streamed_rows / ROWS_PER_HOST_BATCH);
+    return residues < STREAMED_RESIDUES ? residues : STREAMED_RESIDUES;
 }
 
 /* With the shards that start at that device. */

@@ -23,7 +23,7 @@ void meros_index_close(meros_index *index); /* accepts NULL */
 const char *meros_index_placement(const meros_index *index);
 /* Whether each scan reads the rows anew from the host or the disk, so that it should serve all the queries it can. */
 bool meros_index_is_streamed(const meros_index *index);
-/* As meros_crew_batch_residues, and more where rows are streamed. */
+/* As meros_crew_batch_residues, for a batch that is also searched: more where rows are streamed. */
 int64_t meros_index_batch_residues(const meros_index *index);
 /* As meros_scan. */
 meros_status meros_index_scan(meros_index *index, const meros_scan_queries *queries, meros_neighbour *neighbours,

@@ -3,6 +3,7 @@
 that each search returns exactly the planted neighbours. Prints the table of large-databases.md."""
 
 import argparse
+import math
 import mmap
 import os
 import sys
@@ -19,6 +20,7 @@ from measure import results_of, time_once
 READERS = 4
 READ_BYTES = 8 << 20
 CAP = 1 << 30
+REPEATS = range(3)
 
 
 def forget(folder: Path) -> None:
@@ -60,9 +62,7 @@ class Benchmark:
         self.given, self.work, self.large = given, work, work / "large"
         self.expected = planted.make(given.build / "meros", given.devices, work, given.rows, given.queries, given.k)
         self.streamed_bytes = sum((self.large / key).stat().st_size for key in planted.STREAMED)
-        self.link = min(
-            (r.rate for r in results_of(given.build / "bench_link", given.devices, 1)), default=float("inf")
-        )
+        self.link = min((r.rate for r in results_of(given.build / "bench_link", given.devices, 1)), default=math.inf)
 
     def search(
         self, queries: int, database: Path, options: Sequence[object], before: Sequence[object]
@@ -83,28 +83,42 @@ class Benchmark:
         if found != dict(list(self.expected.items())[:queries]):
             sys.exit("the search did not return the planted neighbours")
 
+    def timed(
+        self, queries: int, is_cold: bool, options: Sequence[object], before: Sequence[object]
+    ) -> tuple[float, int]:
+        if is_cold:
+            forget(self.large)
+        taken = self.search(queries, self.large / "db", options, before)
+        self.check(queries)
+        return taken
+
     def measure(self, name: str, options: Sequence[object] = (), before: Sequence[object] = ()) -> None:
-        """What a search takes at any size is timed on the small database, and left out of the rate of streaming."""
-        start_up, _ = self.search(1, self.work / "small", [*options, "-k", 1, "--candidates", 1], before)
-        for queries, is_cold in ((1, True), (self.given.queries, True), (1, False)):
-            ceiling = self.link
-            if is_cold:
-                ceiling = min(ceiling, disk_rate(self.large / "int8_rows")) if queries == 1 else float("inf")
-                forget(self.large)
-            seconds, peak = self.search(queries, self.large / "db", options, before)
-            self.check(queries)
+        """What a search takes at any size is timed on the small database, and left out of the rate of reading."""
+        start_up = min(
+            self.search(1, self.work / "small", [*options, "-k", 1, "--candidates", 1], before)[0] for _ in REPEATS
+        )
+        for is_cold in (True, False):
+            disk, runs = [], []
+            for _ in REPEATS:
+                disk.append(disk_rate(self.large / "int8_rows") if is_cold else math.inf)
+                runs.append(self.timed(1, is_cold, options, before))
+            seconds, ceiling = min(runs)[0], min(max(disk), self.link)
             rate = self.streamed_bytes / (seconds - start_up)
-            cells = [name, str(queries), "cold" if is_cold else "warm", f"{seconds:.2f} s", f"{peak / 2**20:.0f} MiB"]
-            cells += [f"{rate / 1e9:.2f} GB/s" if queries == 1 else ""]
-            cells += [f"{rate / ceiling:.0%} of {ceiling / 1e9:.2f} GB/s" if ceiling < float("inf") else ""]
-            print("|", " | ".join(cells), "|", flush=True)
+            share = f"{rate / ceiling:.0%} of {ceiling / 1e9:.2f} GB/s" if ceiling < math.inf else ""
+            report(name, 1, is_cold, (seconds, max(peak for _, peak in runs)), f"{rate / 1e9:.2f} GB/s | {share}")
+        report(name, self.given.queries, True, self.timed(self.given.queries, True, options, before), "|")
+
+
+def report(name: str, queries: int, is_cold: bool, taken: tuple[float, int], rates: str) -> None:
+    cache = "cold" if is_cold else "again"
+    print(f"| {name} | {queries} | {cache} | {taken[0]:.2f} s | {taken[1] / 2**20:.0f} MiB | {rates} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("devices", help="as for meros -d: cpu, cuda, or a list")
     parser.add_argument("--rows", type=int, help="20 M on the CPU, else 50 M; each takes 140 bytes of disk")
-    parser.add_argument("--queries", type=int, default=32)
+    parser.add_argument("--queries", type=int, default=8)
     parser.add_argument("-k", type=int, default=300)
     parser.add_argument("--folder", type=Path, default=Path(), help="on the disk to be measured")
     parser.add_argument("--cgroup", type=Path, help="a memory cgroup under which to make one of 1 GiB")
