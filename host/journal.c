@@ -119,6 +119,7 @@ meros_status meros_journal_note(meros_journal *journal, const meros_session *ses
 
 void meros_journal_discard(meros_journal *journal)
 {
+    if (!journal->prefix) return; /* a guest's */
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%s", journal->prefix, SUFFIX);
     unlink(path);

@@ -28,16 +28,20 @@ typedef struct {
 } work_task;
 
 /* After a failure it still frees every task, in order, because a task may refer to a later one's work. */
+static void write_task(meros_pipeline *pipeline, meros_task *task)
+{
+    const meros_stages *stages = pipeline->stages;
+    meros_error *err = &pipeline->writer_error;
+    if (!pipeline->writer_failed &&
+        (task->write(stages->job, task, err) || meros_outputs_check(stages->outputs, stages->output_count, err)))
+        pipeline->writer_failed = true;
+    task->free(task);
+}
+
 static void *write_tasks(void *argument)
 {
     meros_pipeline *pipeline = argument;
-    const meros_stages *stages = pipeline->stages;
-    meros_error *err = &pipeline->writer_error;
-    for (meros_task *task; (task = meros_queue_pop(&pipeline->tasks)); task->free(task)) {
-        if (pipeline->writer_failed) continue;
-        if (task->write(stages->job, task, err) || meros_outputs_check(stages->outputs, stages->output_count, err))
-            pipeline->writer_failed = true;
-    }
+    for (meros_task *task; (task = meros_queue_pop(&pipeline->tasks));) write_task(pipeline, task);
     return NULL;
 }
 
@@ -50,7 +54,10 @@ static meros_status writer_status(const meros_pipeline *pipeline, meros_error *e
 
 meros_status meros_pipeline_hand_over(meros_pipeline *pipeline, meros_task *task, meros_error *err)
 {
-    meros_queue_push(&pipeline->tasks, task);
+    if (pipeline->session->guest)
+        write_task(pipeline, task);
+    else
+        meros_queue_push(&pipeline->tasks, task);
     return writer_status(pipeline, err);
 }
 
@@ -144,9 +151,26 @@ static meros_status start(meros_pipeline *pipeline, meros_error *err)
     return failed ? err->status : MEROS_OK;
 }
 
+/* A guest's chains are one batch, and its own thread writes. */
+static meros_status run_guest(meros_pipeline *pipeline, meros_error *err)
+{
+    const meros_stages *stages = pipeline->stages;
+    meros_work work = {.chains = pipeline->session->guest->chains};
+    pipeline->session->guest->chains = (meros_chains){0};
+    pipeline->session->chains_read = work.chains.count;
+    const bool failed = (stages->start && stages->start(stages->job, err)) ||
+                        stages->compute(stages->job, &work, pipeline, err) ||
+                        (stages->write && stages->write(stages->job, &work, err)) ||
+                        (stages->finish && stages->finish(stages->job, pipeline, err)) ||
+                        meros_outputs_check(stages->outputs, stages->output_count, err);
+    meros_work_free(&work);
+    return failed ? err->status : MEROS_OK;
+}
+
 meros_status meros_pipeline_run(meros_session *session, const meros_stages *stages, meros_error *err)
 {
     meros_pipeline pipeline = {.session = session, .stages = stages, .tasks = MEROS_QUEUE_INITIALIZER};
+    if (session->guest) return run_guest(&pipeline, err);
     meros_status status = start(&pipeline, err);
     pthread_t writer;
     if (!status && pthread_create(&writer, NULL, write_tasks, &pipeline) != 0)

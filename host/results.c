@@ -22,7 +22,10 @@ meros_status meros_results_open(meros_results *results, const char *const suffix
 {
     const meros_settings *settings = results->session->settings;
     const bool is_shard = settings->shard.count > 0;
-    for (int f = 0; f < MEROS_RESULT_FILES; f++) {
+    meros_guest *guest = results->session->guest;
+    for (int t = 0; guest && t < MEROS_MOST_TABLES; t++)
+        if (suffixes[t] && meros_guest_open(guest, &results->output[t], suffixes[t], err)) return err->status;
+    for (int f = 0; !guest && f < MEROS_RESULT_FILES; f++) {
         const char *suffix = f < MEROS_MOST_TABLES ? suffixes[f]
                              : f == MEROS_ORDER    ? (is_shard ? MEROS_ORDER_SUFFIX : NULL)
                                                    : (is_shard || wants_record ? MEROS_RECORD_SUFFIX : NULL);

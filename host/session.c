@@ -90,6 +90,7 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err)
 /* A command that uses both networks may be given a folder with only one. */
 meros_status meros_session_segmenter(meros_session *session, meros_error *err)
 {
+    if (session->guest) return MEROS_OK;
     const char *choice = session->settings->weights;
     if (!session->settings->database) return meros_weights_find(&session->segmenter, MEROS_SEGMENTER, choice, err);
     return meros_weights_find_or(&session->segmenter, MEROS_SEGMENTER, choice, "bundled", err);
@@ -104,6 +105,7 @@ meros_status meros_session_embedder(meros_session *session, meros_error *err)
 
 meros_status meros_session_database(meros_session *session, meros_error *err)
 {
+    if (session->guest) return MEROS_OK;
     const meros_settings *settings = session->settings;
     const meros_database_filter filter = {.taxa = settings->taxa,
                                           .name_list = settings->target_list,

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
+#include "host/guest.h"
 #include "host/index.h"
 #include "host/progress.h"
 #include "host/settings.h"
@@ -32,6 +33,7 @@ typedef struct {
     meros_database *database;
     meros_crew *crew;
     meros_index *index;
+    meros_guest *guest; /* or NULL. Whoever sets it fills the five fields above, and takes them back */
 } meros_session;
 
 meros_status meros_session_start(meros_session *session, meros_error *err);

@@ -62,7 +62,7 @@ typedef struct {
     const char *mirror;
 
     const char *host, *allowed_hosts;
-    int32_t port, max_queue;
+    int32_t port, max_queue, max_residues;
     int64_t max_upload;
 
     /* Merizo-search's scripts may give these, which change nothing. */
@@ -92,6 +92,7 @@ static inline meros_settings meros_default_settings(void)
                             .host = "127.0.0.1",
                             .port = 8080,
                             .max_queue = 128,
+                            .max_residues = 5000,
                             .max_upload = 32 << 20,
                             .search_metric = "IP",
                             .multi_domain_mode = "exhaustive_tmalign",

@@ -56,7 +56,7 @@ const option options[] = {
      "also write PyMOL and ChimeraX scripts that colour the domains", 0, 0},
 
     {"labels", 0, 1 << CREATEDB, INCIDENTAL, TEXT, FIELD(labels), "TSV", "label the domains: name, CATH code", 0, 0},
-    {"cath-names", 0, 1 << CREATEDB | 1 << ANNOTATE, INCIDENTAL, TEXT, FIELD(cath_names), "FILE",
+    {"cath-names", 0, 1 << SERVE | 1 << CREATEDB | 1 << ANNOTATE, INCIDENTAL, TEXT, FIELD(cath_names), "FILE",
      "the names of CATH codes, as in cath-names.txt", 0, 0},
     {"choppings", 0, 1 << CREATEDB | 1 << ANNOTATE, INCIDENTAL, TEXT, FIELD(choppings), "TSV",
      "cut the chains as listed: name, chopping", 0, 0},
@@ -109,7 +109,10 @@ const option options[] = {
     {"port", 0, 1 << SERVE, 0, INTEGER, FIELD(port), "INT", "its port; 0 for any that is free", 0, UINT16_MAX},
     {"allowed-hosts", 0, 1 << SERVE, 0, TEXT, FIELD(allowed_hosts), "NAMES",
      "further names that browsers may use for it", 0, 0},
-    {"max-upload", 0, 1 << SERVE, 0, BYTES, FIELD(max_upload), "SIZE", "largest structure file to take", 0, 0},
+    {"max-upload", 0, 1 << SERVE, 0, BYTES, FIELD(max_upload), "SIZE", "largest structure file, also once decompressed",
+     0, 0},
+    {"max-residues", 0, 1 << SERVE, 0, INTEGER, FIELD(max_residues), "INT", "most residues in a request", 1,
+     MEROS_MAX_LENGTH},
     {"max-queue", 0, 1 << SERVE, 0, INTEGER, FIELD(max_queue), "INT", "most requests to hold at once", 1, 10000},
 
     {"devices", 'd', COMPUTING, RESOURCE, TEXT, FIELD(devices), "NAMES", "auto, cpu, cuda, or some: cuda:0,cuda:2", 0,
