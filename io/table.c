@@ -57,6 +57,12 @@ void meros_write_cell(FILE *file, const char *text)
     }
 }
 
+meros_span meros_cell_unguarded(meros_span cell)
+{
+    const bool is_guarded = cell.length >= 2 && cell.at[0] == '\'' && needs_guard(cell.at[1]);
+    return (meros_span){cell.at + is_guarded, cell.length - is_guarded};
+}
+
 static meros_span unquoted(meros_span cell)
 {
     const bool is_quoted = cell.length >= 2 && cell.at[0] == '"' && cell.at[cell.length - 1] == '"';
@@ -191,7 +197,7 @@ static bool is_domain_list(meros_span text, char separator)
 /* Appends a cell's text to the storage, which has room for it. */
 static const char *keep(meros_table *table, meros_span text, bool was_quoted)
 {
-    if (text.length >= 2 && text.at[0] == '\'' && needs_guard(text.at[1])) text.at++, text.length--;
+    text = meros_cell_unguarded(text);
     char *const kept = (char *)table->storage.data + table->storage.size;
     char *to = kept;
     for (size_t i = 0; i < text.length; i++) {

@@ -8,6 +8,8 @@
 
 /* Writes text so that it stays one cell, and stays text in a spreadsheet. */
 void meros_write_cell(FILE *file, const char *text);
+/* Such a cell without the apostrophe that was put before it for spreadsheets. */
+meros_span meros_cell_unguarded(meros_span cell);
 
 typedef enum {
     MEROS_PATHS,     /* path */

@@ -11,6 +11,9 @@
 BUNDLE("head", PART("head.html"));
 BUNDLE("body", PART("body.html"));
 BUNDLE("style", PART("view.css"));
+BUNDLE("serve_page", PART("serve/page.html"));
+BUNDLE("serve_style", PART("serve/serve.css"));
+BUNDLE("serve_script", PART("serve/serve.js"));
 /* clang-format off */
 BUNDLE("script",
        PART("dom.js") PART("vectors.js") PART("packed.js") PART("lines.js") PART("labels.js")

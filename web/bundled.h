@@ -6,5 +6,7 @@
 extern const char meros_web_script[], meros_web_style[];
 /* What comes before them in PREFIX.html, and what comes between them and the data. */
 extern const char meros_web_head[], meros_web_body[];
+/* The server's own page, which follows the view. */
+extern const char meros_web_serve_page[], meros_web_serve_script[], meros_web_serve_style[];
 
 #endif
