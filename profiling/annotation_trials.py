@@ -1,6 +1,7 @@
 """Queries whose CATH codes are known residue by residue, for fitting and for measuring `meros annotate`."""
 
 import csv
+import functools
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -42,6 +43,7 @@ class Trial(NamedTuple):
         return int(np.bincount(self.domain[residues], minlength=2)[1:].argmax()) + 1
 
 
+@functools.cache
 def cut_code(code: str, depth: int) -> str:
     return ".".join(code.split(".")[:depth])
 

@@ -1,4 +1,5 @@
-/* host/annotate/calls.c - a logistic model for each level, which models/calls/fit.py fits on the same features. */
+/* host/annotate/calls.c - a logistic model for each level, which models/calls/fit_calls.py fits on the same features.
+ */
 #include "host/annotate/calls.h"
 
 #include <math.h>
@@ -8,7 +9,8 @@
 #include "models/calls/coefficients.h"
 
 static const float LEAST_PROBABILITY = 1e-3F; /* also stands for a candidate that is not there */
-static const float AMPLE_PACKING = 5, AMPLE_LENGTH = 400;
+static const float AMPLE_PACKING = 5, AMPLE_LENGTH = 400, AMPLE_IDENTITY = 0.6F;
+static const float THREAT_DECAY = 5; /* a rival that is just as sure matters less, the less close it is */
 
 size_t meros_label_length(const char *label, meros_level level)
 {
@@ -41,17 +43,26 @@ static float log_odds(float probability)
     return logf(bounded / (1 - bounded));
 }
 
+static float closeness(const meros_vote *vote)
+{
+    return vote->q_tm + vote->t_tm + vote->identity;
+}
+
 static float probability_at(meros_level level, const meros_vote *best, const meros_vote *votes, int32_t count,
                             int32_t length, float packing)
 {
-    float ally = 0, rival = 0, allies = 0, rivals = 0;
+    float ally = 0, rival = 0, allies = 0, rivals = 0, threat = 0;
     for (const meros_vote *vote = votes; vote < votes + count; vote++) {
         const float weight = level == MEROS_SUPERFAMILY ? vote->superfamily : vote->fold;
         if (vote->row == best->row || !vote->node[level]) continue;
-        if (vote->node[level] == best->node[level])
-            ally = fmaxf(ally, weight), allies += weight;
-        else
-            rival = fmaxf(rival, weight), rivals += weight;
+        if (vote->node[level] == best->node[level]) {
+            ally = fmaxf(ally, weight);
+            allies += weight;
+        } else {
+            rival = fmaxf(rival, weight);
+            rivals += weight;
+            threat = fmaxf(threat, weight * expf(-THREAT_DECAY * fmaxf(closeness(best) - closeness(vote), 0)));
+        }
     }
     const float features[MEROS_CALL_FEATURES] = {1,
                                                  log_odds(best->superfamily),
@@ -63,7 +74,9 @@ static float probability_at(meros_level level, const meros_vote *best, const mer
                                                  log_odds(ally),
                                                  log_odds(rival),
                                                  allies / (1 + allies + rivals),
-                                                 rivals / (1 + allies + rivals)};
+                                                 rivals / (1 + allies + rivals),
+                                                 threat,
+                                                 fminf(best->identity, AMPLE_IDENTITY)};
     float sum = 0;
     for (int f = 0; f < MEROS_CALL_FEATURES; f++) sum += meros_call_coefficients[level][f] * features[f];
     return 1 / (1 + expf(-sum));

@@ -13,7 +13,7 @@ typedef struct {
     int64_t row;
     float cosine;
     /* Known once it is aligned; the first three as in meros_candidate. */
-    float score, superfamily, fold, q_tm, t_tm;
+    float score, superfamily, fold, q_tm, t_tm, identity;
     uint32_t node[MEROS_LEVELS]; /* a hash of its code down to each level; 0 where it has none */
 } meros_vote;
 

@@ -119,7 +119,7 @@ static meros_status write_hit(describer *d, int32_t p, meros_row row, meros_erro
     meros_row_numbers *n = &row.numbers;
     n->t_len = match->length;
     n->ali_len = match->ali_len;
-    n->identical = match->identical;
+    n->identity = match->vote.identity;
     n->t_first = match->target_aligned.first + 1;
     n->t_last = match->target_aligned.end;
     n->confidence = piece->call.level[level];

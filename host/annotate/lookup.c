@@ -41,7 +41,6 @@ static meros_match match_of(const meros_findings *findings, const meros_candidat
     meros_match match = {.vote = *vote,
                          .length = candidate->length,
                          .ali_len = alignment->ali_len,
-                         .identical = alignment->identical,
                          .rmsd = alignment->rmsd,
                          .evalue = candidate->evalue};
     trace_alignment(&match, meros_comparisons_partner(&findings->comparisons, candidate->comparison), length);
@@ -58,8 +57,14 @@ static meros_status count_vote(meros_piece *piece, int32_t length, const meros_f
 {
     const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
     meros_vote *vote = &piece->votes[candidate->nearness];
-    *vote = (meros_vote){candidate->row,  candidate->cosine, candidate->score, candidate->superfamily,
-                         candidate->fold, alignment->q_tm,   alignment->t_tm,  {0}};
+    *vote = (meros_vote){.row = candidate->row,
+                         .cosine = candidate->cosine,
+                         .score = candidate->score,
+                         .superfamily = candidate->superfamily,
+                         .fold = candidate->fold,
+                         .q_tm = alignment->q_tm,
+                         .t_tm = alignment->t_tm,
+                         .identity = alignment->ali_len ? (float)alignment->identical / alignment->ali_len : 0};
     char label[MEROS_LABEL_BYTES] = "";
     if (vote->fold >= NEGLIGIBLE && meros_database_get_label(database, vote->row, label, err)) return err->status;
     meros_vote_label(vote, label);

@@ -36,7 +36,8 @@ static meros_verdict verdict(const meros_pieces *pieces, int32_t p)
     return meros_verdict_of(meros_piece_at(pieces, p), meros_piece_length(pieces, p));
 }
 
-/* The residues that a piece's target accounts for, less as either leaves the other uncovered. */
+/* The residues that a piece's target accounts for: fewer as the target is left uncovered, and a little fewer as the
+ * piece is, so that a large remainder is parted from it even if that matches nothing. */
 static float explained(const meros_pieces *pieces, const int32_t *list, int count)
 {
     float sum = 0;
@@ -44,7 +45,7 @@ static float explained(const meros_pieces *pieces, const int32_t *list, int coun
         const meros_piece *piece = meros_piece_at(pieces, list[i]);
         const meros_vote *vote = &meros_piece_match(piece)->vote;
         if (meros_piece_is_sound(piece))
-            sum += piece->call.level[MEROS_TOPOLOGY] * sqrtf(vote->q_tm * vote->t_tm) *
+            sum += piece->call.level[MEROS_TOPOLOGY] * powf(vote->q_tm, 1.3F) * sqrtf(vote->t_tm) *
                    meros_piece_length(pieces, list[i]);
     }
     return sum;

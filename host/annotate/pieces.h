@@ -16,7 +16,7 @@ typedef enum { MEROS_CUT_GIVEN, MEROS_CUT_BY_SEGMENTER, MEROS_CUT_JOINED, MEROS_
 /* One target, as it aligns with a piece. */
 typedef struct {
     meros_vote vote;
-    int32_t length, ali_len, identical; /* the first is 0 where there is no target */
+    int32_t length, ali_len; /* the first is 0 where there is no target */
     float rmsd, evalue;
     meros_stretch aligned, target_aligned;
     meros_stretch remainder; /* the longest stretch of the piece that the target leaves unexplained */

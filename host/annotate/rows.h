@@ -37,8 +37,8 @@ typedef struct {
     int32_t fragment, fragment_first, fragment_last; /* in UniProt's numbering */
     uint64_t protein;                                /* the same in all fragments of one */
 
-    int32_t t_len, ali_len, identical, t_first, t_last;
-    float segment_confidence, plddt, confidence, superfamily, fold, evalue, q_tm, t_tm, rmsd, cosine;
+    int32_t t_len, ali_len, t_first, t_last;
+    float segment_confidence, plddt, confidence, superfamily, fold, evalue, q_tm, t_tm, rmsd, identity, cosine;
 
     int64_t text_bytes;
 } meros_row_numbers;

@@ -34,8 +34,7 @@ static void write_hit(FILE *file, const meros_row *row)
     text(file, row->text[ROW_TARGET_LABEL]);
     fprintf(file, "\t%d\t%.4f\t%.4f\t%.3f\t%.3f\t%s\t%d-%d\t%.2f\t%.4f\t%.4f\t%.4f\t%.4f\t%.2g", n->t_len, n->q_tm,
             n->t_tm, fmin((double)n->ali_len / n->length, 1), (double)n->ali_len / n->t_len, row->text[ROW_ALIGNED],
-            n->t_first, n->t_last, n->rmsd, n->ali_len ? (double)n->identical / n->ali_len : 0, n->cosine,
-            n->superfamily, n->fold, n->evalue);
+            n->t_first, n->t_last, n->rmsd, n->identity, n->cosine, n->superfamily, n->fold, n->evalue);
 }
 
 void meros_write_domain(FILE *file, const meros_row *row, const char *cath_name)

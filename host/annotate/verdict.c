@@ -19,8 +19,7 @@ bool meros_piece_is_sound(const meros_piece *piece)
 meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
 {
     const meros_match *match = meros_piece_match(piece);
-    const bool is_homologous =
-        match->ali_len >= HOMOLOGOUS_LENGTH && match->identical >= HOMOLOGOUS_IDENTITY * match->ali_len;
+    const bool is_homologous = match->ali_len >= HOMOLOGOUS_LENGTH && match->vote.identity >= HOMOLOGOUS_IDENTITY;
     if (piece->plddt < LEAST_PLDDT) return MEROS_LOW_PLDDT;
     const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY;
     if (piece->packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;

@@ -9,6 +9,7 @@ superfamily, without its fold, or with few domains. No `test` domain is a query 
 """
 
 import argparse
+import math
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ from annotation_trials import Trial, cut_code, draw_trials, read_rows, residues_
 
 HERE = Path(__file__).resolve().parent
 CANDIDATES, FIRST_STEP = 100, 20
-COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold"
+COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold,seq_id"
 LEVELS = ("class", "architecture", "topology", "superfamily")
 Floats = NDArray[np.float64]
 
@@ -36,6 +37,7 @@ class Vote(NamedTuple):
     t_tm: float
     superfamily: float
     fold: float
+    identity: float
 
 
 class Piece(NamedTuple):
@@ -81,7 +83,7 @@ def databases(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[float, l
         (0.3, [vote for vote in others if vote.code not in own[1]]),
         (0.2, [vote for vote in others if cut_code(vote.code, 3) not in own[0]]),
     ):
-        first_step = sorted(vote.nearness for vote in votes)[:FIRST_STEP]
+        first_step = set(sorted(vote.nearness for vote in votes)[:FIRST_STEP])
         yield 0.4 * weight, votes
         yield 0.4 * weight, [vote for vote in votes if vote.nearness in first_step]
         yield 0.2 * weight, [vote for vote in votes if rng.random() < 0.1]
@@ -89,7 +91,7 @@ def databases(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[float, l
 
 def log_odds(probability: float) -> float:
     bounded = min(max(probability, 1e-3), 1 - 1e-3)
-    return float(np.log(bounded / (1 - bounded)))
+    return math.log(bounded / (1 - bounded))
 
 
 def packing_of(ca: NDArray[np.float32]) -> float:
@@ -98,15 +100,19 @@ def packing_of(ca: NDArray[np.float32]) -> float:
 
 def features(votes: Sequence[Vote], depth: int, length: int, packing: float) -> list[float]:
     """As host/annotate/calls.c has them."""
-    best, allies, rivals = votes[0], [0.0], [0.0]
+    best, allies, rivals, threat = votes[0], [0.0], [0.0], 0.0
     for vote in votes[1:]:
         side = allies if cut_code(vote.code, depth) == cut_code(best.code, depth) else rivals
         side.append(vote.superfamily if depth == 4 else vote.fold)
+        if side is rivals:
+            lag = max(best.q_tm + best.t_tm + best.identity - vote.q_tm - vote.t_tm - vote.identity, 0)
+            threat = max(threat, side[-1] * math.exp(-5 * lag))
     total = 1 + sum(allies) + sum(rivals)
     return [
         *(1, log_odds(best.superfamily), log_odds(best.fold), best.q_tm, best.t_tm),
-        *(float(np.log(min(length, 400))), min(packing, 5)),
+        *(math.log(min(length, 400)), min(packing, 5)),
         *(log_odds(max(allies)), log_odds(max(rivals)), sum(allies) / total, sum(rivals) / total),
+        *(threat, min(best.identity, 0.6)),
     ]
 
 
@@ -125,7 +131,8 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
     cases = []
     for piece in pieces:
         ca = piece.trial.structure.ca[piece.residues]
-        cases += [(piece, len(ca), packing_of(ca), weight, votes) for weight, votes in databases(piece, rng) if votes]
+        packing = packing_of(ca)
+        cases += [(piece, len(ca), packing, weight, votes) for weight, votes in databases(piece, rng) if votes]
     weights, fitted = np.array([case[3] for case in cases]), []
     for depth, level in enumerate(LEVELS, 1):
         x = np.array([features(votes, depth, length, packing) for _, length, packing, _, votes in cases])

@@ -14,6 +14,7 @@ from support import EXAMPLES, MEROS, main, meros, table
 
 CYTOCHROME = example_trace("cytochromes/d2pcbb_")
 CHEMOKINE = example_trace("2sdf")[8:66]
+BARREL = example_trace("trypsins/3RP2_A")[10:110]
 TURNS = np.radians(100) * np.arange(60)
 HELIX = np.c_[2.3 * np.cos(TURNS), 2.3 * np.sin(TURNS), 1.5 * np.arange(60)]
 NAMES = "# CATH's form\n1.10.760    1aaaA00    :Cytochrome fold\n1.10.760.10    1aaaA00    :=Cytochrome c; like, 100%\n"
@@ -56,7 +57,7 @@ class Annotate(InFolder):
         meros("createdb", "--labels", "labels.tsv", "--cath-names", write("names", NAMES), *self.targets, helix, "db")
 
     def test_every_kind_of_row(self):
-        write("in/a.pdb", pdb(in_a_row(CYTOCHROME, CHEMOKINE), numbers=range(101, 263)))
+        write("in/a.pdb", pdb(in_a_row(CYTOCHROME, BARREL), numbers=range(101, 305)))
         write("in/b.pdb", pdb(walk(30)))
         write("in/c.pdb", "not a structure")
         rows = annotate("in", "db", status=3)
@@ -69,13 +70,13 @@ class Annotate(InFolder):
             ],
         )
         hit, new, _ = rows
-        np.testing.assert_allclose([span(hit), span(new)], [(101, 204), (205, 262)], atol=5)
+        np.testing.assert_allclose([span(hit), span(new)], [(101, 204), (205, 304)], atol=5)
         self.assertEqual(hit["cath_name"], "'=Cytochrome c; like, 100%")
         self.assertGreater(float(hit["confidence"]), 0.9)
         self.assertEqual((new["target"], new["confidence"], new["plddt"]), ("", "", ""))
 
         first, last = span(hit)
-        piece = write("piece.pdb", pdb(in_a_row(CYTOCHROME, CHEMOKINE)[first - 101 : last - 100]))
+        piece = write("piece.pdb", pdb(in_a_row(CYTOCHROME, BARREL)[first - 101 : last - 100]))
         (alone,) = table(meros("align", piece, EXAMPLES / f"cytochromes/{hit['target']}.pdb.gz").stdout)
         self.assertEqual((hit["q_tm"], hit["t_tm"], hit["rmsd"]), (alone["q_tm"], alone["t_tm"], alone["rmsd"]))
 
@@ -142,22 +143,18 @@ class Annotate(InFolder):
         self.assertFails("no row applies", "annotate", "--choppings", write("none", "x\t1-9\n"), "in", "db", "new")
         self.assertEqual(list(Path().glob("new*")), [])
 
-    def test_repeats_are_split(self):
-        """No domain is large enough to stand, so the segmenter leaves the chain whole."""
-        write("q.pdb", pdb(in_a_row(CYTOCHROME, CYTOCHROME, CYTOCHROME)))
-        options = ("--min_domain_size", 300, "q.pdb")
-        meros("segment", *options, "--output_headers", "whole")
-        self.assertEqual(read_table("whole_segment.tsv")[0]["ndom"], "1")
-        rows = annotate(*options, "db")
-        self.assertEqual([(row["cut"], row["status"]) for row in rows], [("split", "match")] * 3)
-        np.testing.assert_allclose([span(row) for row in rows], [(1, 104), (105, 208), (209, 312)], atol=5)
+    def test_a_domain_of_two_targets_is_split(self):
+        meros("createdb", "--choppings", write("cuts", "q\t1-56,57-104\n"), write("q.pdb", pdb(CYTOCHROME)), "halves")
+        rows = annotate("q.pdb", "halves")
+        self.assertEqual([(row["cut"], row["target"]) for row in rows], [("split", f"q_merizo_0{n}") for n in (1, 2)])
+        np.testing.assert_allclose([span(row) for row in rows], [(1, 56), (57, 104)], atol=5)
 
     def test_parts_of_one_target_are_joined(self):
-        write("q.pdb", pdb(in_a_row(CYTOCHROME, CHEMOKINE)))
+        write("q.pdb", pdb(in_a_row(CYTOCHROME, BARREL)))
         meros("createdb", "q.pdb", "fused")
         (row,) = annotate("q.pdb", "fused")
         self.assertEqual((row["cut"], row["status"]), ("joined", "match"))
-        np.testing.assert_allclose(span(row), (1, 162), atol=5)
+        np.testing.assert_allclose(span(row), (1, 204), atol=5)
 
     def test_progress(self):
         make_proteome(40)
