@@ -79,7 +79,8 @@ static float probability_at(meros_level level, const meros_vote *best, const mer
                                                  fminf(best->identity, AMPLE_IDENTITY)};
     float sum = 0;
     for (int f = 0; f < MEROS_CALL_FEATURES; f++) sum += meros_call_coefficients[level][f] * features[f];
-    return 1 / (1 + expf(-sum));
+    /* Near ties are too rare to be learned, and of two equal claims only one can be right. */
+    return 1 / (1 + fmaxf(expf(-sum), threat * threat));
 }
 
 /* Where the label says nothing, the other candidates cannot either, and the pair's own probabilities stand. */

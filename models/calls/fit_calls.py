@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sets
-from annotation_trials import Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
+from annotation_trials import DECOYS, Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
 
 HERE = Path(__file__).resolve().parent
 CANDIDATES, FIRST_STEP = 100, 20
@@ -73,17 +73,18 @@ def search(meros: Path, database: Path, work: Path, trials: Sequence[Trial], cod
 
 
 def databases(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[float, list[Vote]]]:
-    """The votes under each, with a weight. The half of the weight that has no relative keeps the model careful."""
+    """The votes under each, with a weight. With the queries that never had one, half the weight has no relative."""
     trial = piece.trial
     others = [vote for vote in piece.votes if vote.target[:4] != trial.source[:4]]
     own = [set(trial.code_shares(piece.residues, depth)) for depth in (3, 4)]
     for weight, votes in (
         (0.1, piece.votes),
-        (0.4, others),
-        (0.3, [vote for vote in others if vote.code not in own[1]]),
-        (0.2, [vote for vote in others if cut_code(vote.code, 3) not in own[0]]),
+        (0.5, others),
+        (0.25, [vote for vote in others if vote.code not in own[1]]),
+        (0.15, [vote for vote in others if cut_code(vote.code, 3) not in own[0]]),
     ):
         first_step = set(sorted(vote.nearness for vote in votes)[:FIRST_STEP])
+        weight *= 0.5 if trial.kind in DECOYS else 1
         yield 0.4 * weight, votes
         yield 0.4 * weight, [vote for vote in votes if vote.nearness in first_step]
         yield 0.2 * weight, [vote for vote in votes if rng.random() < 0.1]

@@ -113,8 +113,9 @@ class Annotate(InFolder):
         self.assertAlmostEqual(float(rows[2]["q_cov"]), 104 / 182, delta=0.03)
 
     def test_the_level_falls_where_relatives_disagree(self):
-        write("labels.tsv", "".join(f"{path.name}\t1.10.760.{n}\n" for n, path in enumerate(self.targets, 1)))
-        meros("createdb", "--labels", "labels.tsv", *self.targets, "split")
+        mutants = [EXAMPLES / f"cytochromes/{name}.pdb.gz" for name in ("d1crj__", "d1csu__", "d1csx__")]
+        write("labels.tsv", "".join(f"{path.name}\t1.10.760.{n}\n" for n, path in enumerate(mutants, 1)))
+        meros("createdb", "--labels", "labels.tsv", *mutants, "split")
         (row,) = annotate("--no-segment", "--cath-names", "names", write("q.pdb", pdb(CYTOCHROME)), "split")
         self.assertEqual((row["cath"], row["cath_name"]), ("1.10.760", "Cytochrome fold"))
         self.assertEqual(row["confidence"], row["p_fold"])
