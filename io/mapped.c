@@ -133,8 +133,8 @@ static void let_go(void)
 /* Half of the limit may be resident after a check, and the other half may be touched before the next. */
 void meros_note_read(size_t bytes)
 {
-    const size_t half = limit / 2;
-    if (meros_mapped_files_fit() || (maybe_touched += bytes + MOST_PER_TOUCH) <= half) return;
+    const size_t half = limit / 2, most = bytes + MOST_PER_TOUCH;
+    if (meros_mapped_files_fit() || atomic_fetch_add(&maybe_touched, most) + most <= half) return;
     pthread_mutex_lock(&check_lock);
     if (maybe_touched > half) {
         if (resident_bytes() > other_pages + kept + half) {

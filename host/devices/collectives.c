@@ -46,8 +46,9 @@ meros_status meros_collective_open(meros_collective **out, meros_device *const *
     meros_collective_opener *open_nccl =
         are_cards ? (meros_collective_opener *)meros_module_function("nccl", "meros_nccl_open") : NULL;
     if (open_nccl) return open_nccl(out, devices, count, NCCL_SECONDS, err);
-    *out = malloc(sizeof(host_collective));
-    if (!*out) return meros_out_of_memory(err);
+    host_collective *host = malloc(sizeof *host);
+    *out = host ? &host->collective : NULL;
+    if (!host) return meros_out_of_memory(err);
     const char *name = are_cards ? "host memory, for want of NCCL" : "host memory";
     **out = (meros_collective){name, 0, count, devices, broadcast, gather, close_host};
     return MEROS_OK;

@@ -35,7 +35,8 @@ meros_status meros_crew_start(meros_crew *crew, int number, meros_error *err)
     meros_device **device = &crew->hands[number].device;
     if (*device) return MEROS_OK;
     const int threads = (crew->limits.threads - 1) / crew->list.count + 1;
-    if (meros_device_start(device, &crew->list.device[number], threads, err)) return err->status;
+    const meros_status status = meros_device_start(device, &crew->list.device[number], threads, err);
+    if (!*device) return status;
     fit_to_limits(*device, crew);
     if (meros_device_finish(*device, err)) return err->status;
     if ((*device)->batch_bytes >= LEAST_BATCH_BYTES) return MEROS_OK;

@@ -145,7 +145,7 @@ void meros_append_device(meros_buffer *names, const meros_device_choice *choice)
 meros_status meros_check_stages(const meros_session *session, const meros_device_list *list, const sample *given,
                                 FILE *table, meros_error *err)
 {
-    answers tested, reference;
+    answers tested = {0}, reference = {0};
     const bool is_host = strcmp(list->device[0].kind, "cpu") == 0;
     if (answer(session, is_host ? "cpu:generic" : "cpu", given, &reference, err)) return err->status;
     meros_status status = MEROS_OK;

@@ -14,7 +14,8 @@ static void *take_spare(meros_cpu_device *cpu, int index)
 {
     void *memory = cpu->spares[index];
     cpu->spare_bytes -= malloc_usable_size(memory);
-    memmove(cpu->spares + index, cpu->spares + index + 1, (--cpu->spare_count - index) * sizeof memory);
+    for (cpu->spare_count--; index < cpu->spare_count; index++) cpu->spares[index] = cpu->spares[index + 1];
+    cpu->spares[index] = NULL;
     return memory;
 }
 

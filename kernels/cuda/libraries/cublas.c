@@ -66,15 +66,15 @@ static bool serves(meros_card *card, const cublasLtMatmulAlgo_t *algorithm, mero
            needs.workspaceSize == 0;
 }
 
-/* The best for the usual size that also serves the extremes; failing that, the best. */
+/* The best for that size that also serves the extremes; failing that, the best. */
 static cublasStatus_t choose(cublasLtMatmulAlgo_t *algorithm, meros_card *card, meros_matrix y, meros_matrix x,
-                             const void *bias)
+                             int32_t rows, const void *bias)
 {
     description d;
     cublasLtMatmulPreferenceOpaque_t preference;
     cublasLtMatmulHeuristicResult_t offers[OFFERS];
     int count = 0, best = 0;
-    RETURN_UNLESS_OK(describe(&d, y, x, USUAL_ROWS, bias));
+    RETURN_UNLESS_OK(describe(&d, y, x, rows, bias));
     RETURN_UNLESS_OK(prefer_whole_sums(&preference));
     RETURN_UNLESS_OK(cublasLtMatmulAlgoGetHeuristic(card->cublas, &d.product, &d.weight, &d.x, &d.y, &d.y, &preference,
                                                     OFFERS, offers, &count));
@@ -95,7 +95,7 @@ static cublasStatus_t find_algorithm(cublasLtMatmulAlgo_t *algorithm, meros_card
         *algorithm = card->chosen[i].algorithm;
         return CUBLAS_STATUS_SUCCESS;
     }
-    RETURN_UNLESS_OK(choose(algorithm, card, y, x, bias));
+    RETURN_UNLESS_OK(choose(algorithm, card, y, x, USUAL_ROWS, bias));
     const int64_t place = card->algorithms_chosen++ % MEROS_KEPT_ALGORITHMS;
     card->chosen[place].shape = shape;
     card->chosen[place].algorithm = *algorithm;
@@ -111,8 +111,14 @@ static cublasStatus_t multiply(meros_card *card, meros_matrix y, meros_matrix x,
     RETURN_UNLESS_OK(find_algorithm(&algorithm, card, y, x, bias));
     RETURN_UNLESS_OK(describe(&d, y, x, y.rows, bias));
     const float one = 1, kept = add;
-    return cublasLtMatmul(card->cublas, &d.product, &one, weight, &d.weight, x.data, &d.x, &kept, y.data, &d.y, y.data,
-                          &d.y, &algorithm, NULL, 0, card->gpu.stream);
+    for (bool is_usual = true;; is_usual = false) {
+        const cublasStatus_t status =
+            cublasLtMatmul(card->cublas, &d.product, &one, weight, &d.weight, x.data, &d.x, &kept, y.data, &d.y, y.data,
+                           &d.y, &algorithm, NULL, 0, card->gpu.stream);
+        if (status != CUBLAS_STATUS_NOT_SUPPORTED || !is_usual) return status;
+        /* cuBLAS does not promise that an algorithm takes every size. Other last digits are better than no result. */
+        RETURN_UNLESS_OK(choose(&algorithm, card, y, x, y.rows, bias));
+    }
 }
 
 void meros_gpu_product(meros_device *device, meros_matrix y, meros_matrix x, const void *weight, const void *bias,
