@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c carve/*.c)
 add_library(meros_models STATIC ${sources})
 target_link_libraries(meros_models PUBLIC meros_arena OpenMP::OpenMP_C)
 

@@ -99,10 +99,8 @@ static void split_loose_parts(int32_t *labels, const float *ca, int32_t length, 
         if (labels[start[s]] != 0) fill(labels, start[s], start[s + 1], root_of(parent, s) + 1);
 }
 
-void meros_finish_domains(int32_t *labels, const float *ca, int32_t length, int32_t min_domain, int32_t min_fragment,
-                          int32_t *scratch)
+void meros_number_domains(int32_t *labels, int32_t length, int32_t min_domain, int32_t min_fragment, int32_t *scratch)
 {
-    split_loose_parts(labels, ca, length, scratch, scratch + length + 1);
     meros_absorb_scraps(labels, length, length, min_domain, min_fragment, scratch);
 
     int32_t *number = scratch, domains = 0;
@@ -111,4 +109,11 @@ void meros_finish_domains(int32_t *labels, const float *ca, int32_t length, int3
         if (labels[i] != 0 && number[labels[i]] == 0) number[labels[i]] = ++domains;
         labels[i] = number[labels[i]];
     }
+}
+
+void meros_finish_domains(int32_t *labels, const float *ca, int32_t length, int32_t min_domain, int32_t min_fragment,
+                          int32_t *scratch)
+{
+    split_loose_parts(labels, ca, length, scratch, scratch + length + 1);
+    meros_number_domains(labels, length, min_domain, min_fragment, scratch);
 }

@@ -8,8 +8,11 @@
 void meros_absorb_scraps(int32_t *labels, int32_t length, int32_t highest, int32_t min_domain, int32_t min_fragment,
                          int32_t *scratch);
 
-/* Parts of a domain that do not touch become domains of their own, scraps are absorbed, and domains are numbered
- * from 1 along the chain. scratch holds 2 (length + 1) numbers. */
+/* Scraps are absorbed, and domains are numbered from 1 along the chain. Labels are at most `length`; scratch holds
+ * length + 1 numbers. */
+void meros_number_domains(int32_t *labels, int32_t length, int32_t min_domain, int32_t min_fragment, int32_t *scratch);
+
+/* The same, once parts of a domain that do not touch have become domains of their own. It needs twice the scratch. */
 void meros_finish_domains(int32_t *labels, const float *ca, int32_t length, int32_t min_domain, int32_t min_fragment,
                           int32_t *scratch);
 

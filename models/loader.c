@@ -40,14 +40,24 @@ void meros_loader_require(meros_loader *loader, bool condition, const char *requ
                    loader->checkpoint->source, requirement);
 }
 
+const meros_tensor *meros_find_tensor(const meros_checkpoint *checkpoint, const char *scope, const char *name)
+{
+    const size_t length = strlen(scope);
+    for (const meros_tensor *tensor = checkpoint->tensors; tensor < checkpoint->tensors + checkpoint->count; tensor++)
+        if (strncmp(tensor->name, scope, length) == 0 && strcmp(tensor->name + length, name) == 0) return tensor;
+    return NULL;
+}
+
+bool meros_is_finite(const meros_tensor *tensor)
+{
+    int finite = 1;
+    for (int64_t i = 0; i < tensor->size; i++) finite &= fabsf(tensor->data[i]) < INFINITY;
+    return finite;
+}
+
 static const meros_tensor *find(const meros_loader *loader, const char *name)
 {
-    const size_t scope = strlen(loader->scope);
-    for (int32_t i = 0; i < loader->checkpoint->count; i++) {
-        const meros_tensor *tensor = &loader->checkpoint->tensors[i];
-        if (strncmp(tensor->name, loader->scope, scope) == 0 && strcmp(tensor->name + scope, name) == 0) return tensor;
-    }
-    return NULL;
+    return meros_find_tensor(loader->checkpoint, loader->scope, name);
 }
 
 static void *refuse(meros_loader *loader, const char *name, const char *fault)
@@ -76,9 +86,7 @@ const float *meros_tensor_data(meros_loader *loader, const char *name, int64_t s
     const meros_tensor *tensor = find(loader, name);
     if (!tensor) return refuse(loader, name, "is missing");
     if (tensor->size != size) return refuse(loader, name, "has the wrong shape");
-    int finite = 1;
-    for (int64_t i = 0; i < size; i++) finite &= fabsf(tensor->data[i]) < INFINITY;
-    return finite ? tensor->data : refuse(loader, name, "holds a value that is not a number");
+    return meros_is_finite(tensor) ? tensor->data : refuse(loader, name, "holds a value that is not a number");
 }
 
 float *meros_loader_floats(meros_loader *loader, size_t count)

@@ -21,6 +21,10 @@ typedef struct {
     const float *gain, *bias;
 } meros_norm;
 
+/* The tensor whose name is `scope` and `name` joined, or NULL. */
+const meros_tensor *meros_find_tensor(const meros_checkpoint *checkpoint, const char *scope, const char *name);
+bool meros_is_finite(const meros_tensor *tensor);
+
 meros_loader meros_loader_start(const meros_checkpoint *checkpoint, meros_arena *kept);
 meros_status meros_loader_finish(meros_loader *loader, meros_error *err);
 void meros_loader_scope(meros_loader *loader, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "models/judges.h"
 #include "models/matrix.h"
 #include "models/merizo_ipa.h"
 
@@ -130,6 +131,7 @@ static void load_decoder_heads(meros_merizo *net, meros_loader *loader)
     net->class_norm = meros_load_norm(loader, "class_norm", net->classes);
     net->in_domain = load_bigru(loader, "bg_gru", width, width / 2);
     net->in_domain_output = load_linear(loader, "bg_out", 2, width, MEROS_F32);
+    if (meros_has_judges(loader->checkpoint)) return;
     net->confidence = load_bigru(loader, "conf_gru", net->classes, width);
     net->confidence_output = load_linear(loader, "conf_out", 1, width, MEROS_F32);
 }

@@ -1,12 +1,13 @@
 /* models/merizo_weights.h - the segmenter's weights, folded and packed on a device. */
 #ifndef MEROS_MERIZO_WEIGHTS_H
 #define MEROS_MERIZO_WEIGHTS_H
+#include "models/carve/carve.h"
 #include "models/loader.h"
 
 /* The network's order of residue types. Any other residue is the type after these. */
 #define MEROS_RESIDUE_TYPES "ARNDCQEGHILKMFPSTWYV"
 
-enum { MEROS_MOST_DECODER_BLOCKS = 32, MEROS_MOST_CLASSES = 32 };
+enum { MEROS_MOST_DECODER_BLOCKS = 32 };
 
 /* Two bidirectional layers. */
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     meros_decoder_block blocks[MEROS_MOST_DECODER_BLOCKS];
     meros_norm decoder_norm, class_norm;
     meros_packed residue_projection, class_projection, in_domain_output, confidence_output;
-    meros_bigru in_domain, confidence;
+    meros_bigru in_domain, confidence; /* a checkpoint with judges has no confidence head */
 } meros_merizo;
 
 /* The columns that the ipa operator fills. */

@@ -1,7 +1,9 @@
-/* models/pass.c - the device gives each residue a class, the host tidies them, and the device rates each domain. */
+/* models/pass.c - the device scores each residue, and the host carves the pieces. In Merizo's decoding the device picks
+ * each residue's class, the host tidies them, and the device rates each domain. */
 #include "models/pass.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "models/chop.h"
 #include "models/merizo.h"
@@ -9,12 +11,6 @@
 
 /* Within a pass Merizo uses these, whatever the options say. */
 enum { PASS_MIN_DOMAIN = 50, PASS_MIN_FRAGMENT = 10 };
-
-typedef struct {
-    const meros_merizo *net;
-    const meros_batch *batch;
-    const meros_pieces *pieces;
-} pass_job;
 
 /* The domains of one group of pieces. */
 typedef struct {
@@ -65,7 +61,7 @@ static void list_domains(rating_job *job, const int32_t *labels, int32_t length,
         if (labels[i] != 0) job->row[next[labels[i]]++] = first_row + i;
 }
 
-static void rate_domains(const pass_job *pass, const meros_group *group, meros_matrix class_logits)
+static void rate_domains(const meros_pass *pass, const meros_group *group, meros_matrix class_logits)
 {
     meros_device *device = group->arena->device;
     const size_t most = (size_t)group->sequences.count * pass->net->classes;
@@ -86,7 +82,7 @@ static void rate_domains(const pass_job *pass, const meros_group *group, meros_m
                                               .context = &job});
 }
 
-static meros_logits run_network(const pass_job *job, const meros_group *group)
+static meros_logits run_network(const meros_pass *job, const meros_group *group)
 {
     const int32_t *offset = group->sequences.host_offset;
     int32_t *types = meros_arena_host(group->arena, group->rows * sizeof *types);
@@ -104,7 +100,7 @@ static meros_logits run_network(const pass_job *job, const meros_group *group)
 
 static void label_group(void *context, const meros_group *group)
 {
-    const pass_job *job = context;
+    const meros_pass *job = context;
     meros_device *device = group->arena->device;
     const size_t rows = group->rows;
     const int32_t *offset = group->sequences.host_offset;
@@ -129,19 +125,74 @@ static void label_group(void *context, const meros_group *group)
     rate_domains(job, group, logits.classes);
 }
 
-void meros_label_pieces(meros_device *device, const meros_merizo *net, const meros_batch *batch,
-                        const meros_pieces *pieces)
+/* A group's rows on the host. */
+typedef struct {
+    float (*ca)[3], *class_logits, *in_domain_logits, *in_domain;
+    char *sequence;
+    int32_t in_domain_stride;
+} scored_rows;
+
+static bool carve_piece(const meros_pass *pass, const scored_rows *rows, int32_t piece, int32_t first_row)
 {
-    if (net->has_published_frames && !batch->backbone) {
+    const meros_pieces *pieces = pass->pieces;
+    const int64_t first = pieces->offset[piece], chain = pass->batch->offset[pieces->chain[piece]];
+    const int32_t length = (int32_t)(pieces->offset[piece + 1] - first), classes = pass->net->classes;
+    for (int64_t i = 0, row = first_row; i < length; i++, row++) {
+        const int64_t residue = chain + pieces->position[first + i];
+        const float *logit = rows->in_domain_logits + row * rows->in_domain_stride;
+        memcpy(rows->ca[row], pass->batch->ca + 3 * residue, sizeof *rows->ca);
+        rows->sequence[row] = pass->batch->sequence[residue];
+        rows->in_domain[row] = logit[1] - logit[0];
+    }
+    const meros_scored_chain scored = {.length = length,
+                                       .classes = classes,
+                                       .ca = (const float(*)[3])rows->ca + first_row,
+                                       .sequence = rows->sequence + first_row,
+                                       .class_logits = rows->class_logits + (size_t)first_row * classes,
+                                       .in_domain = rows->in_domain + first_row};
+    return meros_carve(&scored, pass->judge, pass->options->min_domain_size, pass->options->min_fragment_size,
+                       pieces->label + first, pieces->confidence + first);
+}
+
+static float *download(meros_arena *arena, meros_matrix x)
+{
+    const size_t bytes = sizeof(float) * x.rows * x.stride;
+    float *host = meros_arena_host(arena, bytes);
+    if (!meros_device_failed(arena->device)) arena->device->ops->download(arena->device, host, x.data, bytes);
+    return host;
+}
+
+static void carve_group(void *context, const meros_group *group)
+{
+    const meros_pass *pass = context;
+    meros_arena *arena = group->arena;
+    const meros_logits logits = run_network(pass, group);
+    scored_rows rows = {.in_domain_stride = (int32_t)logits.in_domain.stride};
+    rows.ca = meros_arena_host(arena, group->rows * sizeof *rows.ca);
+    rows.in_domain = meros_arena_host(arena, group->rows * sizeof *rows.in_domain);
+    rows.sequence = meros_arena_host(arena, group->rows);
+    rows.class_logits = download(arena, logits.classes);
+    rows.in_domain_logits = download(arena, logits.in_domain);
+    if (meros_device_failed(arena->device)) return;
+    bool has_memory = true;
+#pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) num_threads(arena->device->threads) if (group->sequences.count > 1)
+    for (int32_t s = 0; s < group->sequences.count; s++)
+        has_memory = carve_piece(pass, &rows, group->member[s], group->sequences.host_offset[s]) && has_memory;
+    if (!has_memory) meros_out_of_memory(&arena->device->error);
+}
+
+void meros_label_pieces(meros_device *device, meros_pass pass)
+{
+    if (pass.net->has_published_frames && !pass.batch->backbone) {
         meros_fail(&device->error, MEROS_E_USAGE, "these segmenter weights need each residue's atoms N and C");
         return;
     }
-    pass_job job = {net, batch, pieces};
+    const meros_pieces *pieces = pass.pieces;
     for (int64_t row = 0; row < pieces->offset[pieces->count]; row++) pieces->confidence[row] = 0;
     meros_run_groups(device, (meros_grouping){.count = pieces->count,
                                               .offset = pieces->offset,
-                                              .row_bytes = meros_merizo_row_bytes(net, device),
-                                              .extra_rows = net->classes,
-                                              .run = label_group,
-                                              .context = &job});
+                                              .row_bytes = meros_merizo_row_bytes(pass.net, device),
+                                              .extra_rows = pass.net->classes,
+                                              .run = pass.judge ? carve_group : label_group,
+                                              .context = &pass});
 }

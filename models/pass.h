@@ -2,6 +2,7 @@
 #ifndef MEROS_PASS_H
 #define MEROS_PASS_H
 #include "models/merizo_weights.h"
+#include "models/segmenter.h"
 
 /* Piece p owns rows offset[p] .. offset[p + 1] - 1 of the per-row arrays. All are on the host. */
 typedef struct {
@@ -9,11 +10,18 @@ typedef struct {
     int64_t *offset;
     int32_t *chain;    /* per piece: its chain in the batch */
     int32_t *position; /* per row: its residue in that chain, rising */
-    int32_t *label;    /* per row, a result: its class, or 0 for no domain */
-    float *confidence; /* per row, a result: that of its class within its piece, or 0 */
+    int32_t *label;    /* per row, a result: its part, or 0 for no domain; at most its piece's length or the classes */
+    float *confidence; /* per row, a result: that of its part, or 0 */
 } meros_pieces;
 
-void meros_label_pieces(meros_device *device, const meros_merizo *net, const meros_batch *batch,
-                        const meros_pieces *pieces);
+typedef struct {
+    const meros_merizo *net;
+    const meros_judge *judge; /* NULL for Merizo's decoding */
+    const meros_batch *batch;
+    const meros_segment_options *options;
+    const meros_pieces *pieces;
+} meros_pass;
+
+void meros_label_pieces(meros_device *device, meros_pass pass);
 
 #endif

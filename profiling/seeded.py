@@ -6,26 +6,14 @@ usage: seeded.py OUT.safetensors   writes those of the published shape
 import json
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "models/train"))
+from shape import Shape as Shape
+
 Sizes = dict[str, tuple[int, ...]]
-
-
-class Shape(NamedTuple):
-    """The defaults are the published network's."""
-
-    width: int = 512
-    pair: int = 32
-    heads: int = 16
-    qk_points: int = 4
-    v_points: int = 8
-    ipa_repeats: int = 6
-    decoder_layers: int = 10
-    decoder_heads: int = 16
-    classes: int = 20
 
 
 def layer(name: str, *size: int) -> Sizes:
@@ -80,8 +68,7 @@ def weights(shape: Shape) -> dict[str, NDArray[np.float32]]:
 
 
 def save(path: Path, shape: Shape, tensors: dict[str, NDArray[np.float32]], frames: str = "trace") -> None:
-    metadata = {"network": "merizo", "frames": frames, "shape": json.dumps(shape._asdict())}
-    header: dict[str, object] = {"__metadata__": metadata}
+    header: dict[str, object] = {"__metadata__": shape.metadata(frames)}
     end = 0
     for name, tensor in tensors.items():
         header[name] = {"dtype": "F32", "shape": tensor.shape, "data_offsets": [end, end + tensor.nbytes]}

@@ -11,6 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "models/train"))
+from corpus import read_set
+
 
 class Structure(NamedTuple):
     name: str
@@ -23,17 +26,8 @@ class Structure(NamedTuple):
 
 
 def from_npz(path: Path) -> list[Structure]:
-    """The shared folder stores coordinates as steps, in tenths of an angstrom."""
-    arrays = dict(np.load(path))
-    ca = (np.cumsum(arrays["steps"].T, 0) / 10).astype(np.float32)
-    letters, offsets = arrays["seq"].tobytes().decode(), arrays["offsets"]
-    entries = zip(
-        arrays["names"], arrays["labels"], arrays["splits"], map(slice, offsets[:-1], offsets[1:]), strict=True
-    )
-    return [
-        Structure(str(name), letters[at], ca[at], str(label), str(split), arrays["domain"][at], arrays["plddt"][at])
-        for name, label, split, at in entries
-    ]
+    entries = read_set(path)
+    return [Structure(e.name, e.sequence, e.ca, e.label, e.split, e.domain.astype(np.uint8), e.plddt) for e in entries]
 
 
 def pack(path: Path, structures: Sequence[Structure]) -> None:

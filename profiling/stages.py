@@ -73,8 +73,8 @@ def embed(bench: Bench) -> Iterator[Row]:
     step = 100 if bench.on_cpu else 1
     cases = {"SCOP40": domains[::step]} | sizes(bench, domains, 4e6 if bench.on_cpu else 2e8)
     files = [bench.pack(name, structures) for name, structures in cases.items()]
-    weights, reference = WEIGHTS / "embedder.safetensors", bench.shared / "reference"
-    peers = bench.python_peer("torch", "torch_baseline.py", reference, bench.threads, "embed", weights, *files[:2])
+    weights = WEIGHTS / "embedder.safetensors"
+    peers = bench.python_peer("torch", "torch_baseline.py", bench.threads, "embed", weights, *files[:2])
     for result in bench.run("embed", *files):
         yield Row(result, peers.get(result.case), bench.ceilings["16-bit product"].rate / work.EMBED_FLOP_PER_PAIR)
 
@@ -85,8 +85,7 @@ def segment_with(bench: Bench, label: str, weights: Path, shape: seeded.Shape, s
     cases = {"AlphaFold models": models[::step]} | sizes(bench, models, scale * (1e7 if bench.on_cpu else 3e8))
     cases = {f"{label}, {name}": structures for name, structures in cases.items()}
     files = [bench.pack(name, structures) for name, structures in cases.items()]
-    reference = bench.shared / "reference"
-    peers = bench.python_peer("torch", "torch_baseline.py", reference, bench.threads, "segment", weights, *files[:2])
+    peers = bench.python_peer("torch", "torch_baseline.py", bench.threads, "segment", weights, *files[:2])
     for result in bench.run("segment", weights, *files):
         flop = work.segment_flop_per_residue(shape, [len(s.ca) for s in cases[result.case]])
         yield Row(result, peers.get(result.case), bench.ceilings["16-bit product"].rate / flop)

@@ -1,4 +1,4 @@
-"""Times the reference networks in PyTorch on the CPU, on packed sets. It prints the lines of bench.h.
+"""Times models/train/networks.py in PyTorch on the CPU, on packed sets. It prints the lines of bench.h.
 
 Whatever is in doubt goes PyTorch's way: inputs are prepared and IPA's weights folded before the clock starts,
 the segmenter stops at its logits, freed memory is reused, and the faster of two batchings counts.
@@ -6,22 +6,21 @@ the segmenter stops at its logits, freed memory is reused, and the faster of two
 
 import argparse
 import ctypes
-import importlib
-import json
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 
 import torch
-from safetensors import safe_open
 from safetensors.torch import load_file
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "models/train"))
+import networks
+from corpus import residue_types
+from segmenter import load_network
 from sets import Structure, unpack
 
-RESIDUE_TYPES = "ARNDCQEGHILKMFPSTWYV"
 BATCH_PAIRS = 1 << 18  # a batch of this many residue pairs takes half a gigabyte per tensor
 LEAST_SECONDS = 2.0
 
@@ -29,31 +28,28 @@ Inputs = tuple[torch.Tensor, ...]
 Network = tuple[torch.nn.Module, Callable[[Structure], Inputs]]
 
 
-def load_embedder(networks: ModuleType, weights: Path) -> Network:
+def load_embedder(weights: Path) -> Network:
     model = networks.Foldclass()
     tensors = load_file(weights)
     model.load_state_dict({name: tensors[name] for name in model.state_dict()})
     return model, lambda structure: (torch.tensor(structure.ca)[None],)
 
 
-def load_segmenter(networks: ModuleType, weights: Path) -> Network:
-    with safe_open(weights, "pt") as file:
-        model = networks.Merizo(networks.MerizoShape(**json.loads(file.metadata()["shape"])))
-    model.load_state_dict(load_file(weights))
+def load_segmenter(weights: Path) -> Network:
+    model = load_network(weights)[0].cpu()
     with torch.no_grad():
         folded = model.ipa.ipa.folded()
     model.ipa.ipa.folded = lambda: folded
 
     def inputs(structure: Structure) -> Inputs:
-        types = [(RESIDUE_TYPES + letter).index(letter) for letter in structure.sequence]
         ca = torch.tensor(structure.ca)[None]
-        return torch.tensor([types]), networks.trace_frames(ca), ca
+        return torch.tensor(residue_types(structure.sequence))[None], networks.trace_frames(ca), ca
 
     return model, inputs
 
 
 def batch_alike(singles: list[Inputs]) -> list[Inputs]:
-    """The reference networks have no masks, so only structures of one length can share a batch."""
+    """The networks have no masks, so only structures of one length can share a batch."""
     by_length = defaultdict(list)
     for inputs in singles:
         by_length[inputs[0].shape[1]].append(inputs)
@@ -86,13 +82,11 @@ def keep_freed_memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reference", type=Path, help="the folder that holds networks.py")
     parser.add_argument("threads", type=int, help="0 for PyTorch's choice")
     parser.add_argument("stage", choices=["embed", "segment"])
     parser.add_argument("weights", type=Path, help="a .safetensors file")
     parser.add_argument("sets", type=Path, nargs="+")
     args = parser.parse_args()
-    sys.path.insert(0, str(args.reference))
     if args.threads > 0:
         torch.set_num_threads(args.threads)
     torch.set_flush_denormal(True)
@@ -100,7 +94,7 @@ def main() -> None:
     load, power, unit = (
         (load_embedder, 2, "residue pairs") if args.stage == "embed" else (load_segmenter, 1, "residues")
     )
-    model, prepare = load(importlib.import_module("networks"), args.weights)
+    model, prepare = load(args.weights)
     model.eval()
     for path in args.sets:
         structures = unpack(path)

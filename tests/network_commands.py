@@ -4,6 +4,7 @@ import numpy as np
 
 import sets
 import support
+from corpus import parse_chopping
 
 LEAST_COSINE = 0.9999 if support.DEVICE.startswith("cpu") else 0.9995
 
@@ -24,23 +25,13 @@ def check_embeddings(test, structures, want):
     np.testing.assert_allclose(*norms, rtol=0.02)
 
 
-def labels(chopping, length):
-    """Each residue's domain, from a chopping in residues counted from 1."""
-    numbers = np.zeros(length, int)
-    for number, domain in enumerate(filter(None, chopping.split(",")), 1):
-        for piece in domain.split("_"):
-            ends = piece.split("-")
-            numbers[int(ends[0]) - 1 : int(ends[-1])] = number
-    return numbers
-
-
 def segment(test, structures, *options):
     """Each structure's per-residue domains, and each one's pIoU."""
     folder = support.scratch(test)
     inputs = sets.write_traces(folder / "in", structures)
     support.meros("segment", "--output_headers", *options, inputs, folder / "out")
     rows = {row["filename"]: row for row in support.table((folder / "out_segment.tsv").read_text())}
-    domains = [labels(rows[s.name]["result"], len(s.ca)) for s in structures]
+    domains = [parse_chopping(rows[s.name]["result"], len(s.ca)) for s in structures]
     return domains, np.array([float(rows[s.name]["pIoU"]) for s in structures])
 
 

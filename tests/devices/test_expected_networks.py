@@ -1,4 +1,4 @@
-"""The bundled weights on real structures: the expected answers, whatever the orientation, batch or threads."""
+"""The networks on real structures: the expected answers, whatever the orientation, batch or threads."""
 
 import unittest
 
@@ -7,6 +7,7 @@ import numpy as np
 import network_commands as commands
 import sets
 import support
+from corpus import iou, parse_chopping
 from support import DEVICE, SHARED
 
 EMULATED = DEVICE == "emulated"
@@ -55,9 +56,10 @@ class Choppings(unittest.TestCase):
         return zip(*cases, strict=True)
 
     def check(self, *options):
+        """The expected choppings are from Merizo's decoding, which these weights ask for."""
         structures, rows = self.cases(bool(options))
-        domains, piou = commands.segment(self, structures, *options)
-        want = [commands.labels(row["chopping"], len(s.ca)) for s, row in zip(structures, rows, strict=True)]
+        domains, piou = commands.segment(self, structures, "--weights", SHARED / "weights", *options)
+        want = [parse_chopping(row["chopping"], len(s.ca)) for s, row in zip(structures, rows, strict=True)]
         share, errors = commands.agreement(domains, want), np.abs(piou - [float(row["pIoU"]) for row in rows])
         print(f"{len(rows)} chains {options}: {share:.5f} of residues agree; pIoU off by at most {errors.max():.4f}")
         self.assertGreaterEqual(share, 0.99)
@@ -78,6 +80,40 @@ class Choppings(unittest.TestCase):
         self.assertGreaterEqual(commands.agreement(turned, together), 0.999)
         self.assertEqual(commands.agreement(fewer, together[1::7]), 1)
         np.testing.assert_allclose(fewer_piou, piou[1::7], atol=2e-4)
+
+
+@unittest.skipIf(EMULATED, "too slow to emulate")
+class Carving(unittest.TestCase):
+    def scores(self, chains, *options):
+        domains, confidence = commands.segment(self, chains, *options)
+        return np.array([iou(s.domain, d) for s, d in zip(chains, domains, strict=True)]), confidence
+
+    def test_better_than_merizos_decoding_and_knows_when(self):
+        chains = [s for s in structures_of("chains").values() if s.split == "valid" and len(s.ca) < 400][::3]
+        (ours, confidence), (theirs, _) = self.scores(chains), self.scores(chains, "--weights", SHARED / "weights")
+        several, sure = np.array([s.domain.max() > 1 for s in chains]), confidence > np.median(confidence)
+        print(f"IoU of several domains: {ours[several].mean():.3f}; Merizo's decoding: {theirs[several].mean():.3f}")
+        self.assertGreater(ours[several].mean(), theirs[several].mean())
+        self.assertGreater(ours[sure].mean(), ours[~sure].mean() + 0.05)
+
+    def domains_of(self, model):
+        """Each residue's, from residue 0, which does not exist."""
+        prefix = support.scratch(self) / "out"
+        support.meros("segment", "--output_headers", SHARED / "data/alphafold" / model, prefix)
+        (row,) = support.table(prefix.with_name("out_segment.tsv").read_text())
+        return np.r_[0, parse_chopping(row["result"], int(row["nres"]))]
+
+    def test_a_fold_stays_whole(self):
+        nucleotide_binding = self.domains_of("AF-Q12809-F1.cif.gz")[745:860]
+        self.assertEqual(set(nucleotide_binding), {nucleotide_binding[0]} - {0})
+
+    def test_repeats_part(self):
+        domain = self.domains_of("AF-P04629-F1.pdb.gz")
+        first, second = set(domain[200:275]), set(domain[295:375])
+        self.assertEqual((len(first), len(second), len(first | second | {0})), (1, 1, 3))
+
+    def test_bare_helices_are_no_domain(self):
+        self.assertFalse(self.domains_of("AF-Q03135-F1.cif.gz").any())
 
 
 if __name__ == "__main__":

@@ -1,19 +1,17 @@
 """Records what the PyTorch definitions of the networks give for cases.py, so that the tests need no PyTorch.
 
-usage: PYTHONPATH=profiling:tests:REFERENCE python tests/reference/make_answers.py
-REFERENCE is the folder of networks.py and chop.py.
+usage: PYTHONPATH=models/train:profiling:tests python tests/reference/make_answers.py
 """
 
 from pathlib import Path
 
-import chop
-import networks
 import numpy as np
 import torch
 from safetensors.torch import load_file
 
+import networks
 import seeded
-from reference import cases
+from reference import cases, chop
 
 HERE = Path(__file__).parent
 
@@ -32,7 +30,7 @@ def frames(structure, kind):
 
 def segmenter_outputs(shape, kind="trace"):
     """For each chain, flat: its class logits, its in-domain logits, and its confidence as one domain."""
-    model = networks.Merizo(networks.MerizoShape(*shape)).double()
+    model = networks.Merizo(shape).double()
     model.load_state_dict({name: torch.tensor(tensor) for name, tensor in seeded.weights(shape).items()})
     for structure in map(cases.chain, cases.SEGMENTED_LENGTHS):
         types = torch.tensor([[cases.LETTERS.index(letter) for letter in structure.sequence]])
