@@ -185,7 +185,7 @@ static meros_status read_published(meros_weights *weights, meros_network network
     return rename_source(weights, "published", err);
 }
 
-static bool is_folder_choice(const char *choice)
+bool meros_is_weights_folder(const char *choice)
 {
     return strcmp(choice, "bundled") != 0 && strcmp(choice, "published") != 0;
 }
@@ -198,7 +198,7 @@ meros_status meros_weights_find(meros_weights *weights, meros_network network, c
         return meros_fail(err, cause.status, "%s; fetch it with 'meros download %s', or name a folder with --weights",
                           cause.message, networks[network].download);
     }
-    if (!is_folder_choice(choice)) {
+    if (!meros_is_weights_folder(choice)) {
         const meros_span bytes = {networks[network].start, networks[network].end - networks[network].start};
         return read_safetensors(weights, network, bytes, choice, err);
     }
@@ -216,7 +216,7 @@ meros_status meros_weights_find_or(meros_weights *weights, meros_network network
                                    const char *fallback, meros_error *err)
 {
     const meros_network other = network == MEROS_EMBEDDER ? MEROS_SEGMENTER : MEROS_EMBEDDER;
-    if (!is_folder_choice(choice) || holds(choice, network) || !holds(choice, other))
+    if (!meros_is_weights_folder(choice) || holds(choice, network) || !holds(choice, other))
         return meros_weights_find(weights, network, choice, err);
     char source[LONGEST_PATH];
     snprintf(source, sizeof source, "%s, as %s has no %s", fallback, choice, networks[network].name);

@@ -23,6 +23,7 @@ typedef struct {
 } meros_weights;
 
 /* `choice` is "bundled", "published" or a folder. */
+bool meros_is_weights_folder(const char *choice);
 meros_status meros_weights_find(meros_weights *weights, meros_network network, const char *choice, meros_error *err);
 /* The same, for a command that takes both networks from one choice: a folder that holds only the other network
  * gives way to `fallback`, and the source says so. */

@@ -117,6 +117,15 @@ bool meros_safetensors_says(meros_span bytes, const char *key, const char *value
     return says;
 }
 
+char *meros_safetensors_metadata(meros_span bytes, const char *key)
+{
+    json_t *header = load_header(bytes.at, bytes.length, &(uint64_t){0});
+    const char *found = metadata_of(header, key);
+    char *value = found ? strdup(found) : NULL;
+    json_decref(header);
+    return value;
+}
+
 void meros_safetensors_write(meros_buffer *file, const meros_checkpoint *checkpoint, const char *prefix,
                              const char *key, const char *value)
 {

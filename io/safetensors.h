@@ -9,6 +9,8 @@ meros_status meros_safetensors_parse(meros_checkpoint **out, const char *bytes, 
                                      meros_error *err);
 /* Whether the file's metadata has this value under this key. */
 bool meros_safetensors_says(meros_span bytes, const char *key, const char *value);
+/* The value itself, which the caller frees, or NULL. */
+char *meros_safetensors_metadata(meros_span bytes, const char *key);
 
 /* Appends a file with one item of metadata, and those tensors whose names start with `prefix`, as vectors or
  * matrices. The caller checks file->failed. */

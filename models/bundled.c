@@ -12,3 +12,4 @@
 
 BUNDLE("embedder");
 BUNDLE("segmenter");
+BUNDLE("classifier");
