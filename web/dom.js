@@ -27,7 +27,8 @@ function replace(element, ...children) {
 const wholeNumbers = new Intl.NumberFormat("en");
 const count = (number) => wholeNumbers.format(number);
 const counted = (number, one, several = `${one}s`) => `${count(number)} ${number === 1 ? one : several}`;
-const percent = (part, whole) => `${whole ? Math.round((100 * part) / whole) : 0}%`;
+const percent = (part, whole) =>
+  part > 0 && 200 * part < whole ? "under 1%" : `${whole ? Math.round((100 * part) / whole) : 0}%`;
 const share = (part, whole) => `${(100 * part) / whole}%`;
 const fixed = (number, digits) => (number === null ? "" : number.toFixed(digits));
 const phrases = (...parts) => parts.filter(Boolean).join(" · ");
