@@ -54,7 +54,7 @@ class Report:
     def tables(self) -> Iterator[str]:
         eligible = sum(self.labels.relatives(query).all() for query in self.queries)
         yield f"## {len(self.queries)} queries, {eligible} of them with relatives at every level"
-        header = ["method", *self.labels.levels[: eligible and None], "top hit right", "CPU seconds a query"]
+        header = ["method", *(self.labels.levels if eligible else ()), "top hit right", "CPU seconds a query"]
         yield markdown([*header, "queries a second"], map(self.row, self.runs))
         ours, peers = ([run for run in self.runs if run.name.startswith("meros") == own] for own in (True, False))
         if ours and peers:

@@ -15,7 +15,8 @@ PLAN = {"train": (("train",), 6000, 900, 150, 8, 4), "valid": (("train", "valid"
 def aligned_parts(meros: list[str], domains: list[Domain], cache: Path) -> Iterator[tuple[str, Pairs, Path]]:
     """Adds made-up queries to the domains, and gives each part's split, pairs and table. Every other part is -f."""
     random, whole = np.random.default_rng(0), len(domains)
-    queries, added = {}, []
+    queries = {}
+    added: list[Domain] = []
     for split, (_, count, fragments, loose, _, _) in PLAN.items():
         first = whole + len(added)
         added += [fragment(domains[row], random) for row in draw_queries(domains, split, fragments, random)]

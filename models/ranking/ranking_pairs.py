@@ -4,11 +4,12 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 
 LETTERS = "ARNDCQEGHILKMFPSTWYV"
@@ -81,7 +82,8 @@ def fragment(domain: Domain, random: np.random.Generator) -> Domain:
 
 def loose_chain(like: Domain, random: np.random.Generator) -> Domain:
     """Helices and extended stretches that pack against nothing, as in the disordered parts of predicted models."""
-    length, angles = min(len(like.ca), random.integers(30, 150)), []
+    length = min(len(like.ca), int(random.integers(30, 150)))
+    angles: list[list[float]] = []
     while len(angles) < length:
         is_helix = random.random() < 0.5
         mean, spread, most = ((91, 50), (2, 4), 70) if is_helix else ((120, -140), (12, 50), 30)

@@ -1,5 +1,8 @@
 """The probabilities and E-values of a search, on families that are known to be unrelated."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from structures import InFolder, example_trace, pdb, read_table, walk, write
@@ -42,6 +45,19 @@ class Ranking(InFolder):
         self.assertJudged(table(meros("align", "--format", COLUMNS, "in", "in").stdout))
         for hit in table(meros("align", "--format", COLUMNS, "list", "in").stdout):
             self.assertLess(float(hit["p_fold"]), 0.05)
+
+    def test_only_the_bundled_embedder_s_cosines_count(self):
+        weights = bytearray((Path(__file__).parents[2] / "models/weights/embedder.safetensors").read_bytes())
+        size = int.from_bytes(weights[:8], "little")
+        tensor = next(t for name, t in json.loads(weights[8 : 8 + size]).items() if name.startswith("encode_ca_egnn"))
+        weights[8 + size + tensor["data_offsets"][0]] ^= 1
+        write("other/embedder.safetensors", bytes(weights))
+        query, target = CYTOCHROMES[0], TRYPSINS[0]
+        (plain,) = table(meros("align", "--format", COLUMNS, query, target).stdout)
+        for choice, is_ignored in (("other", True), ("bundled", False)):
+            meros("createdb", "--weights", choice, target, "db")
+            (hit,) = search(query, "db")
+            self.assertEqual(plain.items() <= hit.items(), is_ignored, choice)
 
     def test_e_values_grow_with_the_rows_searched(self):
         meros("createdb", *CYTOCHROMES, "db")
