@@ -1,4 +1,4 @@
-/* host/ranking/coefficients.c - written by models/ranking/fit_ranking.py. */
+/* host/ranking/coefficients.c - written by models/train/fit_ranking.py. */
 #include "host/ranking/coefficients.h"
 
 // clang-format off

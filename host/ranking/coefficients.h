@@ -1,4 +1,4 @@
-/* host/ranking/coefficients.h - what models/ranking/fit_ranking.py has learned. Its ranking_network.py and
+/* host/ranking/coefficients.h - what models/train/fit_ranking.py has learned. Its ranking_network.py and
  * ranking_calibration.py explain the fields. */
 #ifndef MEROS_COEFFICIENTS_H
 #define MEROS_COEFFICIENTS_H

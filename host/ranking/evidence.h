@@ -1,5 +1,5 @@
 /* host/ranking/evidence.h - what an alignment says about kinship, as the numbers that the ranking network reads.
- * models/ranking/fit_ranking.py calls this same code, so a change here needs a new fit. One thread at a time may use
+ * models/train/fit_ranking.py calls this same code, so a change here needs a new fit. One thread at a time may use
  * one meros_evidence. */
 #ifndef MEROS_EVIDENCE_H
 #define MEROS_EVIDENCE_H

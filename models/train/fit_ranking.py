@@ -38,7 +38,7 @@ def write_coefficients(path: Path, network: Network, bundled: Calibration, other
     for layer in ("match", "hidden", "out"):
         fields |= {layer: weights[f"{layer}.weight"].T, f"{layer}_bias": weights[f"{layer}.bias"]}
     parts = (
-        "/* host/ranking/coefficients.c - written by models/ranking/fit_ranking.py. */\n"
+        "/* host/ranking/coefficients.c - written by models/train/fit_ranking.py. */\n"
         '#include "host/ranking/coefficients.h"\n\n// clang-format off',
         definition("meros_ranking_network meros_ranker", fields),
         definition("meros_calibration meros_bundled_calibration", vars(bundled)),
@@ -49,8 +49,8 @@ def write_coefficients(path: Path, network: Network, bundled: Calibration, other
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("database", type=Path, help="the manifest of a database of CATH-labelled domains")
-    parser.add_argument("splits", type=Path, help="a row for each domain: name, label, and train, valid or test")
+    parser.add_argument("database", type=Path, help="a database of CATH-labelled domains")
+    parser.add_argument("splits", type=Path, help="a row for each domain: name, and train, valid or test")
     parser.add_argument("cache", type=Path, help="a folder that keeps the alignments, for this database alone")
     parser.add_argument("--meros", default=str(ROOT / "build/meros"))
     parser.add_argument("-t", "--threads", default="-1")

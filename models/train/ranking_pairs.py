@@ -1,6 +1,5 @@
 """Labelled pairs for the ranking network: chosen from a database, and aligned by meros."""
 
-import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corpus import LETTERS, Database, is_full_code, read_splits
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 
-LETTERS = "ARNDCQEGHILKMFPSTWYV"
 THREE = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
 RESIDUE_NAMES = dict(zip(LETTERS, THREE.split(), strict=True))
 UNRELATED, FOLD, SUPERFAMILY = 0, 1, 2
@@ -40,16 +40,11 @@ class Pairs:
 
 
 def read_domains(database: Path, splits: Path) -> list[Domain]:
-    manifest = json.loads(database.read_text())
-    files = {key: database.parent / manifest[key] for key in manifest["files"]}
-    split = {cells[0]: cells[2] for cells in (line.split("\t") for line in splits.read_text().splitlines())}
-    rows = np.fromfile(files["unit_rows"], np.float32).reshape(manifest["DB_SIZE"], -1)
-    ca, letters = np.fromfile(files["cdf"], np.float32).reshape(-1, 3), files["sdf"].read_text()
-    metadata, names = files["mdf"].read_bytes(), files["db_names_f"].read_text().split()
-    residues, records = (np.fromfile(files[key], np.int64).reshape(-1, 2) for key in ("sif", "mif"))
+    """A row without a full CATH code is in no split."""
+    stored = Database(database, read_splits(splits))
     return [
-        Domain(ca[a:b], letters[a:b], json.loads(metadata[c:d])["cath"], split[names[row]], row, rows[row])
-        for row, ((a, b), (c, d)) in enumerate(zip(residues, records, strict=True))
+        Domain(entry.ca, entry.sequence, entry.label, entry.split * is_full_code(entry.label), row, embedding)
+        for row, (entry, embedding) in enumerate(zip(stored.rows, stored.embeddings(), strict=True))
     ]
 
 
