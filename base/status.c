@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 meros_status meros_fail(meros_error *err, meros_status status, const char *format, ...)
 {

@@ -116,31 +116,54 @@ static meros_status load_segmenter(const meros_crew *crew, meros_hand *hand, mer
 
 static meros_status load_embedder(const meros_crew *crew, meros_hand *hand, meros_error *err)
 {
-    meros_embedder **embedder = &hand->embedders[crew->embedder];
-    return *embedder ? MEROS_OK : meros_embedder_open(embedder, hand->device, crew->embedders[crew->embedder], err);
+    meros_embedder **embedder = &hand->embedders[crew->slot];
+    return *embedder ? MEROS_OK : meros_embedder_open(embedder, hand->device, crew->embedder, err);
 }
 
-static meros_status load_on_first(void *context, meros_error *err)
+static meros_status load_first_segmenter(void *crew, meros_error *err)
 {
-    meros_crew *crew = context;
-    if (crew->segmenter && load_segmenter(crew, crew->hands, err)) return err->status;
-    return crew->embedders[0] ? load_embedder(crew, crew->hands, err) : MEROS_OK;
+    return load_segmenter(crew, ((meros_crew *)crew)->hands, err);
 }
 
-meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
+static meros_status load_first_embedder(void *crew, meros_error *err)
 {
-    crew->segmenter = checkpoint;
-    return meros_crew_as_one(crew, 1, load_on_first, crew, err);
+    return load_embedder(crew, ((meros_crew *)crew)->hands, err);
 }
 
-meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err)
+/* From 0 to twice the number of devices. */
+static meros_hand *hand_at(meros_crew *crew, int index)
 {
-    int e = 0;
-    while (e < MEROS_MOST_EMBEDDERS && crew->embedders[e] && crew->embedders[e] != checkpoint) e++;
-    if (e == MEROS_MOST_EMBEDDERS)
-        return meros_fail(err, MEROS_E_USAGE, "a run may have %d different embedders at most", MEROS_MOST_EMBEDDERS);
-    crew->embedders[crew->embedder = e] = checkpoint;
-    return meros_crew_as_one(crew, 1, load_on_first, crew, err);
+    return &(index % 2 ? crew->second_hands : crew->hands)[index / 2];
+}
+
+meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_weights *weights, meros_error *err)
+{
+    if (crew->relay) return MEROS_OK;
+    for (int h = 0; crew->segmenter_digest != weights->digest && h < 2 * crew->list.count; h++) {
+        meros_segmenter_close(hand_at(crew, h)->segmenter);
+        hand_at(crew, h)->segmenter = NULL;
+    }
+    crew->segmenter = weights->checkpoint;
+    crew->segmenter_digest = weights->digest;
+    return meros_crew_as_one(crew, 1, load_first_segmenter, crew, err);
+}
+
+meros_status meros_crew_load_embedder(meros_crew *crew, const meros_weights *weights, meros_error *err)
+{
+    if (crew->relay) return MEROS_OK;
+    int slot = 0;
+    while (slot < MEROS_MOST_EMBEDDERS && crew->embedder_digests[slot] != weights->digest) slot++;
+    if (slot == MEROS_MOST_EMBEDDERS) {
+        slot = crew->next_slot;
+        crew->next_slot = (slot + 1) % MEROS_MOST_EMBEDDERS;
+        for (int h = 0; h < 2 * crew->list.count; h++) {
+            meros_embedder_close(hand_at(crew, h)->embedders[slot]);
+            hand_at(crew, h)->embedders[slot] = NULL;
+        }
+    }
+    crew->embedder = weights->checkpoint;
+    crew->embedder_digests[crew->slot = slot] = weights->digest;
+    return meros_crew_as_one(crew, 1, load_first_embedder, crew, err);
 }
 
 typedef struct {
@@ -176,7 +199,7 @@ static meros_status segment_some(void *context, meros_hand *hand, int64_t first,
     const network_job *job = context;
     const meros_batch some = meros_batch_part(*job->batch, (int32_t)first, (int32_t)count);
     if (load_segmenter(job->crew, hand, err)) return err->status;
-    return meros_segment(hand->segmenter, &some, job->options, job->domain, job->output, err);
+    return meros_segmenter_run(hand->segmenter, &some, job->options, job->domain, job->output, err);
 }
 
 static meros_status embed_some(void *context, meros_hand *hand, int64_t first, int64_t count, meros_error *err)
@@ -184,7 +207,7 @@ static meros_status embed_some(void *context, meros_hand *hand, int64_t first, i
     const network_job *job = context;
     const meros_batch some = meros_batch_part(*job->batch, (int32_t)first, (int32_t)count);
     if (load_embedder(job->crew, hand, err)) return err->status;
-    return meros_embed(hand->embedders[job->crew->embedder], &some, job->output + first * MEROS_DIM, err);
+    return meros_embedder_run(hand->embedders[job->crew->slot], &some, job->output + first * MEROS_DIM, err);
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): they are written through the job */

@@ -4,6 +4,7 @@
 #define MEROS_CREW_H
 #include "host/device.h"
 #include "host/limits.h"
+#include "host/weights.h"
 #include "models/embedder.h"
 #include "models/segmenter.h"
 
@@ -24,12 +25,13 @@ int64_t meros_crew_batch_residues(const meros_crew *crew);
 /* The same for the pairs of one alignment job. */
 int64_t meros_crew_job_pairs(const meros_crew *crew);
 
-/* At most once. The checkpoint must outlive the crew, whose devices load it when they first need it. */
-meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
-/* The same, and makes it the one in use. Earlier ones stay loaded, so going back to one costs nothing. */
-meros_status meros_crew_load_embedder(meros_crew *crew, const meros_checkpoint *checkpoint, meros_error *err);
+/* These make the weights the ones in use, which must then last through each call that runs them: a device loads them
+ * when it first needs them. Weights of one digest are loaded once. The last segmenter stays loaded, and the last
+ * MEROS_MOST_EMBEDDERS embedders. They do nothing to a stand-in. */
+meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_weights *weights, meros_error *err);
+meros_status meros_crew_load_embedder(meros_crew *crew, const meros_weights *weights, meros_error *err);
 
-/* As meros_segment, meros_embed and the `align` operator. */
+/* As meros_segmenter_run, meros_embedder_run and the `align` operator. */
 meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, const meros_segment_options *options,
                                 int32_t *domain, float *confidence, meros_error *err);
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err);

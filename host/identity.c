@@ -12,13 +12,17 @@ static bool set_option(json_t *identity, const char *name, json_t *value)
     return json_object_set_new(identity, key, value) == 0;
 }
 
+static json_t *digest_of(const meros_model *model)
+{
+    return meros_json_digest(model ? model->weights.digest : 0);
+}
+
 json_t *meros_identity_of(const meros_session *session)
 {
-    json_t *identity =
-        json_pack("{s:s, s:s, s:o, s:o, s:o}", "the version of meros", MEROS_VERSION, "the command", session->command,
-                  "the segmenter", meros_json_digest(session->segmenter.digest), "the embedder",
-                  meros_json_digest(session->embedder.digest), "the database or its filter",
-                  meros_json_digest(session->database ? meros_database_digest(session->database) : 0));
+    json_t *identity = json_pack("{s:s, s:s, s:o, s:o, s:o}", "the version of meros", MEROS_VERSION, "the command",
+                                 session->command, "the segmenter", digest_of(session->segmenter), "the embedder",
+                                 digest_of(session->embedder), "the database or its filter",
+                                 meros_json_digest(session->database ? meros_database_digest(session->database) : 0));
     json_t *options = session->deciding_options;
     for (void *at = json_object_iter(options); at; at = json_object_iter_next(options, at)) {
         if (set_option(identity, json_object_iter_key(at), json_incref(json_object_iter_value(at)))) continue;

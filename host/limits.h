@@ -3,7 +3,7 @@
 #define MEROS_LIMITS_H
 #include <stddef.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 /* The host's memory is shared out in eighths: 1 to the readers, 2 to the batches in the pipeline, 1 to the pairs that
  * are being aligned and written, 2 to the devices' own work, and 2 to the program and the pages of mapped files. */

@@ -6,11 +6,11 @@
 #include "host/identity.h"
 #include "io/json.h"
 
-static json_t *describe_weights(const meros_weights *weights)
+static json_t *describe_weights(const meros_model *model)
 {
-    if (!weights->checkpoint) return json_null();
-    return json_pack("{s:o, s:o}", "source", meros_json_text(weights->source), "digest",
-                     meros_json_digest(weights->digest));
+    if (!model) return json_null();
+    return json_pack("{s:o, s:o}", "source", meros_json_text(model->weights.source), "digest",
+                     meros_json_digest(model->weights.digest));
 }
 
 static json_t *describe_database(const meros_session *session)
@@ -41,7 +41,7 @@ json_t *meros_record_new(const meros_session *session, json_t *identity)
         "{s:s, s:s, s:s, s:s, s:o, s:O, s:{s:o, s:o}, s:o, s:s, s:i, s:o, s:{s:I, s:I, s:I}, s:{s:f}, s:o}", "format",
         MEROS_RECORD_FORMAT, "version", MEROS_VERSION, "command", session->command, "finished", now, "inputs",
         meros_json_texts(settings->inputs, settings->input_count), "options", session->options, "weights", "segmenter",
-        describe_weights(&session->segmenter), "embedder", describe_weights(&session->embedder), "database",
+        describe_weights(session->segmenter), "embedder", describe_weights(session->embedder), "database",
         describe_database(session), "devices", meros_crew_name(session->crew), "threads", session->limits.threads,
         "shard", describe_shard(session), "counts", "chains", (json_int_t)session->chains_read, "refused",
         (json_int_t)session->refused, "copies", (json_int_t)session->copies, "seconds", "total",

@@ -10,20 +10,16 @@
 
 enum { MOST_NEIGHBOURS = 1 << 22 }; /* from one scan of rows that are at hand */
 
-meros_searcher meros_searcher_of(const meros_session *session)
+meros_search_options meros_search_options_from(const meros_search_config *config, const meros_database *database)
 {
-    const meros_settings *settings = session->settings;
-    const int64_t rows = meros_database_count(session->database);
-    const int32_t wanted = settings->candidates > settings->top_k ? settings->candidates : settings->top_k;
-    const double own_cosine = meros_database_get_embedder(session->database).min_cosine;
-    return (meros_searcher){session->crew,
-                            session->index,
-                            session->database,
-                            {.candidates = rows < wanted ? (int32_t)rows : wanted,
-                             .min_cosine = isnan(settings->min_cosine) ? own_cosine : settings->min_cosine,
-                             .min_coverage = settings->min_coverage,
-                             .fast = settings->fast},
-                            session->embedder.digest};
+    const int64_t rows = meros_database_count(database);
+    const int32_t wanted = config->candidates > config->top_k ? config->candidates : config->top_k;
+    const double own_cosine = meros_database_get_embedder(database).min_cosine;
+    return (meros_search_options){.candidates = rows < wanted ? (int32_t)rows : wanted,
+                                  .min_cosine = isnan(config->min_cosine) ? own_cosine : config->min_cosine,
+                                  .min_coverage = config->min_coverage,
+                                  .fast = config->fast,
+                                  .keep_partners = config->keep_partners};
 }
 
 int32_t meros_search_most_queries(const meros_searcher *searcher)
@@ -180,14 +176,23 @@ static void rank_by_family(meros_findings *findings, const meros_searcher *searc
     }
 }
 
+meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
+                                 const meros_candidate *candidate)
+{
+    const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
+    if (!meros_covers(alignment->ali_len, candidate->length, config->min_coverage)) return MEROS_UNCOVERED;
+    if (candidate->evalue > config->max_evalue) return MEROS_WEAK;
+    return fmaxf(alignment->q_tm, alignment->t_tm) >= config->min_tm ? MEROS_SIGNIFICANT : MEROS_WEAK;
+}
+
 void meros_findings_free(meros_findings *findings)
 {
     meros_comparisons_free(&findings->comparisons);
     free(findings->candidates.data);
 }
 
-meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
-                          meros_findings_receiver *receive, void *context, meros_error *err)
+meros_status meros_searcher_run(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
+                                meros_findings_receiver *receive, void *context, meros_error *err)
 {
     if (!queries.count) return MEROS_OK;
     const int32_t k = searcher->options.candidates, most = meros_search_most_queries(searcher);

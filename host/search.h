@@ -1,8 +1,10 @@
 /* host/search.h - finds and aligns each query's nearest rows of a database, and ranks them. */
 #ifndef MEROS_SEARCH_H
 #define MEROS_SEARCH_H
+#include <math.h>
+
 #include "host/comparisons.h"
-#include "host/session.h"
+#include "host/index.h"
 
 typedef struct {
     int32_t candidates;
@@ -37,8 +39,7 @@ typedef struct {
     meros_buffer candidates;
 } meros_findings;
 
-/* Of a session whose devices are open, with the options of its settings. */
-meros_searcher meros_searcher_of(const meros_session *session);
+meros_search_options meros_search_options_from(const meros_search_config *config, const meros_database *database);
 
 /* The steps of a search, for a caller that chooses what to align. First the nearest rows of at most
  * meros_search_most_queries, as meros_scan gives them for k = options.candidates. */
@@ -53,13 +54,18 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
                                   meros_error *err);
 void meros_findings_free(meros_findings *findings);
 
+/* Whether an aligned candidate is a hit: it may cover too little, or fail only on its TM-score or E-value. */
+typedef enum { MEROS_UNCOVERED, MEROS_WEAK, MEROS_SIGNIFICANT } meros_standing;
+meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
+                                 const meros_candidate *candidate);
+
 /* Takes over the findings, also on failure. */
 typedef meros_status meros_findings_receiver(void *context, meros_findings *findings, meros_error *err);
 
 /* A whole search, in which a score also depends on the query's other candidates (host/ranking/family.h).
  * Gives `receive` all the findings of some queries at a time, in order. */
-meros_status meros_search(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
-                          meros_findings_receiver *receive, void *context, meros_error *err);
+meros_status meros_searcher_run(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
+                                meros_findings_receiver *receive, void *context, meros_error *err);
 
 static inline int64_t meros_findings_count(const meros_findings *findings)
 {

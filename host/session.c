@@ -4,10 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "host/database_weights.h"
-
 enum {
-    LONG_CHAIN = 512, /* Merizo-search's, for --length_conditional_iterate */
     /* What a residue of a batch costs, with the batches that are read before it and written after it. */
     RESIDUE_BYTES = 384,
     ATOM_BYTES = 4096
@@ -69,7 +66,7 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err)
     if (session->paths.failed || session->chain_text.failed || session->chain_ids.failed)
         return meros_out_of_memory(err);
 
-    const meros_checkpoint *segmenter = session->segmenter.checkpoint;
+    const meros_checkpoint *segmenter = session->segmenter ? session->segmenter->weights.checkpoint : NULL;
     meros_inputs *inputs = &session->inputs;
     *inputs = (meros_inputs){.count = session->paths.size / sizeof(char *),
                              .paths = session->paths.data,
@@ -92,46 +89,68 @@ meros_status meros_session_segmenter(meros_session *session, meros_error *err)
 {
     if (session->guest) return MEROS_OK;
     const char *choice = session->settings->weights;
-    if (!session->settings->database) return meros_weights_find(&session->segmenter, MEROS_SEGMENTER, choice, err);
-    return meros_weights_find_or(&session->segmenter, MEROS_SEGMENTER, choice, "bundled", err);
+    if (!session->settings->database) return meros_model_open(&session->segmenter, MEROS_SEGMENTER, choice, err);
+    return meros_model_open_or(&session->segmenter, MEROS_SEGMENTER, choice, "bundled", err);
 }
 
 meros_status meros_session_embedder(meros_session *session, meros_error *err)
 {
     const char *choice = session->settings->weights;
-    if (!session->settings->segment) return meros_weights_find(&session->embedder, MEROS_EMBEDDER, choice, err);
-    return meros_weights_find_or(&session->embedder, MEROS_EMBEDDER, choice, "bundled", err);
+    if (!session->settings->segment) return meros_model_open(&session->embedder, MEROS_EMBEDDER, choice, err);
+    return meros_model_open_or(&session->embedder, MEROS_EMBEDDER, choice, "bundled", err);
 }
 
 meros_status meros_session_database(meros_session *session, meros_error *err)
 {
     if (session->guest) return MEROS_OK;
     const meros_settings *settings = session->settings;
-    const meros_database_filter filter = {.taxa = settings->taxa,
-                                          .name_list = settings->target_list,
-                                          .condition_count = settings->conditions.count,
-                                          .conditions = settings->conditions.text};
-    if (meros_database_open(&session->database, settings->database, err) ||
-        meros_database_restrict(session->database, &filter, session->limits.threads, err))
+    const meros_db_config config = {.size = sizeof config,
+                                    .weights = settings->weights,
+                                    .taxon = settings->taxa,
+                                    .target_list = settings->target_list,
+                                    .where = settings->conditions.text,
+                                    .where_count = settings->conditions.count,
+                                    .threads = session->limits.threads};
+    if (meros_db_open(&session->db, settings->database, &config, err)) return err->status;
+    session->embedder = &session->db->embedder;
+    session->database = session->db->database;
+    return MEROS_OK;
+}
+
+meros_status meros_session_stored(meros_session *session, const char *const *paths, int32_t count, meros_error *err)
+{
+    meros_database *database = NULL;
+    if (meros_database_open_all(&database, paths, count, err) ||
+        meros_db_adopt(&session->db, database, session->settings->weights, err))
         return err->status;
-    return meros_database_weights(&session->embedder, session->database, settings->weights, err);
+    session->embedder = &session->db->embedder;
+    return MEROS_OK;
+}
+
+static meros_status load(meros_session *session, const meros_model *model, meros_error *err)
+{
+    if (!model) return MEROS_OK;
+    if (model->network == MEROS_EMBEDDER ? meros_crew_load_embedder(session->crew, &model->weights, err)
+                                         : meros_crew_load_segmenter(session->crew, &model->weights, err))
+        return err->status;
+    meros_say(session, "%s weights: %s", meros_network_name(model->network), model->weights.source);
+    return MEROS_OK;
 }
 
 meros_status meros_session_devices(meros_session *session, meros_error *err)
 {
+    const meros_settings *settings = session->settings;
     const int threads = session->limits.threads;
-    if (meros_crew_open(&session->crew, session->settings->devices, &session->limits, err)) return err->status;
-    meros_say(session, "device: %s, %d thread%s", meros_crew_name(session->crew), threads, threads == 1 ? "" : "s");
-    if (session->segmenter.checkpoint) {
-        if (meros_crew_load_segmenter(session->crew, session->segmenter.checkpoint, err)) return err->status;
-        meros_say(session, "segmenter weights: %s", session->segmenter.source);
-    }
-    if (session->embedder.checkpoint) {
-        if (meros_crew_load_embedder(session->crew, session->embedder.checkpoint, err)) return err->status;
-        meros_say(session, "embedder weights: %s", session->embedder.source);
-    }
+    const meros_devices_config config = {sizeof config, settings->devices, threads, settings->max_memory,
+                                         settings->max_gpu_memory};
+    if (meros_devices_open(&session->devices, &config, err)) return err->status;
+    session->crew = session->devices->crew;
+    meros_say(session, "device: %s, %d thread%s", meros_devices_name(session->devices), threads,
+              threads == 1 ? "" : "s");
+    if (load(session, session->segmenter, err) || load(session, session->embedder, err)) return err->status;
     if (!session->database) return MEROS_OK;
-    if (meros_index_open(&session->index, session->crew, session->database, err)) return err->status;
+    if (meros_db_place(session->db, session->devices, err)) return err->status;
+    session->index = session->db->index;
     meros_say(session, "database: %lld domains, %s", (long long)meros_database_allowed_count(session->database),
               meros_index_placement(session->index));
     return MEROS_OK;
@@ -142,23 +161,19 @@ int64_t meros_affordable_residues(const meros_session *session)
     return (int64_t)(session->limits.memory / 4 / (RESIDUE_BYTES + session->inputs.needs_atoms * ATOM_BYTES));
 }
 
-meros_segment_options meros_segment_options_from(const meros_settings *settings)
+meros_searcher meros_searcher_of(const meros_session *session)
 {
-    const bool iterates = settings->iterate || settings->iterate_long_chains;
-    return (meros_segment_options){.max_iterations = iterates ? settings->max_iterations : 0,
-                                   .iterate_above = settings->iterate ? 0 : LONG_CHAIN,
-                                   .domain_ave_size = settings->domain_ave_size,
-                                   .min_domain_size = settings->min_domain_size,
-                                   .min_fragment_size = settings->min_fragment_size};
+    const meros_search_config config = meros_search_config_from(session->settings);
+    return (meros_searcher){session->crew, session->index, session->database,
+                            meros_search_options_from(&config, session->database), session->embedder->weights.digest};
 }
 
 void meros_session_close(meros_session *session)
 {
-    meros_index_close(session->index);
-    meros_crew_close(session->crew);
-    meros_weights_free(&session->embedder);
-    meros_weights_free(&session->segmenter);
-    meros_database_close(session->database);
+    if (!session->db) meros_model_close(session->embedder);
+    meros_model_close(session->segmenter);
+    meros_db_close(session->db);
+    meros_devices_close(session->devices);
     json_decref(session->options);
     json_decref(session->deciding_options);
     meros_table_free(&session->list);

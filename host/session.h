@@ -5,11 +5,10 @@
 #include <jansson.h>
 #include <stdatomic.h>
 
+#include "host/api/handles.h"
 #include "host/guest.h"
-#include "host/index.h"
 #include "host/progress.h"
 #include "host/settings.h"
-#include "host/weights.h"
 #include "io/table.h"
 
 /* Starts zeroed but for the first six fields. */
@@ -29,7 +28,11 @@ typedef struct {
     meros_table list;
     meros_buffer paths, chain_text, chain_ids;
 
-    meros_weights embedder, segmenter;
+    /* The library's handles, or NULL. Where there is a db, the embedder is its own. */
+    meros_model *embedder, *segmenter;
+    meros_db *db;
+    meros_devices *devices;
+    /* Borrowed from those, for commands that work below the library's calls. */
     meros_database *database;
     meros_crew *crew;
     meros_index *index;
@@ -48,14 +51,17 @@ meros_status meros_session_segmenter(meros_session *session, meros_error *err);
 meros_status meros_session_embedder(meros_session *session, meros_error *err);
 /* With its filters applied. Also takes the embedder that goes with it. */
 meros_status meros_session_database(meros_session *session, meros_error *err);
+/* Fills only `db` and `embedder`, for a command that copies or extends databases and does not search them. */
+meros_status meros_session_stored(meros_session *session, const char *const *paths, int32_t count, meros_error *err);
 /* After the segmenter, whose needs bear on what is read. */
 meros_status meros_session_inputs(meros_session *session, meros_error *err);
 
-/* Opens the crew, and puts on it whichever networks and database the session has. */
+/* Opens the devices, and puts on them whichever networks and database the session has. */
 meros_status meros_session_devices(meros_session *session, meros_error *err);
 
 /* The most residues that one batch may have, within the pipeline's share of memory. */
 int64_t meros_affordable_residues(const meros_session *session);
-meros_segment_options meros_segment_options_from(const meros_settings *settings);
+/* Of a session whose devices are open, with the options of its settings. */
+meros_searcher meros_searcher_of(const meros_session *session);
 
 #endif

@@ -100,4 +100,8 @@ static inline meros_settings meros_default_settings(void)
                             .conf_threshold = 0.5};
 }
 
+/* The library's configs, whose defaults are those of the default settings. */
+meros_segment_config meros_segment_config_from(const meros_settings *settings);
+meros_search_config meros_search_config_from(const meros_settings *settings);
+
 #endif

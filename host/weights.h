@@ -8,8 +8,6 @@
 #define MEROS_FOLDCLASS_FILE "FINAL_foldclass_model.pt"
 #define MEROS_FOLDCLASS_BLOB "0a426aeb61f8ab8052a189eae34132cbf456e9bd"
 
-typedef enum { MEROS_EMBEDDER, MEROS_SEGMENTER } meros_network;
-
 /* Starts zeroed. The caller frees it, also on failure. */
 typedef struct {
     meros_checkpoint *checkpoint;

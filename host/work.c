@@ -13,10 +13,10 @@ meros_status meros_work_segment(meros_work *work, meros_session *session, meros_
     work->confidence = calloc(residues, sizeof *work->confidence);
     if (!work->domain || !work->confidence) return meros_out_of_memory(err);
     const meros_batch batch = meros_chains_batch(&work->chains);
-    const meros_segment_options options = meros_segment_options_from(session->settings);
+    const meros_segment_config config = meros_segment_config_from(session->settings);
     const double start = omp_get_wtime();
     const meros_status status =
-        meros_crew_segment(session->crew, &batch, &options, work->domain, work->confidence, err);
+        meros_segment(session->devices, session->segmenter, &batch, &config, work->domain, work->confidence, err);
     work->segment_seconds = omp_get_wtime() - start;
     return status;
 }
@@ -124,12 +124,7 @@ meros_status meros_work_embed(meros_work *work, meros_session *session, const me
     work->embeddings = calloc(which->count, sizeof(float[MEROS_DIM]));
     if (!work->embeddings) return meros_out_of_memory(err);
     const meros_batch batch = meros_chains_batch(which);
-    if (meros_crew_embed(session->crew, &batch, work->embeddings, err)) return err->status;
-    for (int64_t i = 0; i < (int64_t)which->count * MEROS_DIM; i++)
-        if (!isfinite(work->embeddings[i]))
-            return meros_fail(err, MEROS_E_DEVICE, "%s: its embedding is not finite; are the weights damaged?",
-                              which->label[i / MEROS_DIM].name);
-    return MEROS_OK;
+    return meros_embed(session->devices, session->embedder, &batch, work->embeddings, err);
 }
 
 void meros_work_free(meros_work *work)

@@ -18,7 +18,7 @@ typedef struct {
     meros_chains chains;
     meros_refusals refusals;
 
-    int32_t *domain; /* as meros_segment fills them */
+    int32_t *domain; /* as meros_segmenter_run fills them */
     float *confidence;
     double segment_seconds;
 

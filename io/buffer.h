@@ -4,7 +4,7 @@
 #define MEROS_BUFFER_H
 #include <stdbool.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 /* Starts zeroed. The owner frees `data`. */
 typedef struct {

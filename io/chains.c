@@ -48,6 +48,20 @@ int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, i
     return first;
 }
 
+int64_t meros_chains_add_trace(meros_chains *chains, const char *name, int32_t length, const float *ca,
+                               const char *sequence)
+{
+    const int64_t at = meros_chains_add(chains, &(meros_chain_label){.name = (char *)name}, length);
+    if (at < 0) return at;
+    memcpy(chains->ca + 3 * at, ca, length * sizeof(float[3]));
+    memcpy(chains->sequence + at, sequence, length);
+    for (int32_t i = 0; i < length; i++) {
+        chains->residue[at + i] = (meros_residue_id){.number = i + 1};
+        chains->plddt[at + i] = 0;
+    }
+    return at;
+}
+
 bool meros_chains_keep_backbone(meros_chains *chains)
 {
     if (!chains->backbone) chains->backbone = calloc(chains->residue_capacity, sizeof(float[2][3]));

@@ -3,18 +3,13 @@
 #define MEROS_CHAINS_H
 #include <stdbool.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 enum {
     MEROS_MAX_CHAIN_ID = 31, /* bytes */
     MEROS_MIN_DOMAIN = 3,    /* residues: the fewest that fix a superposition */
     MEROS_MAX_EXTENT = 30000 /* angstroms across a chain's bounding box, which keeps distances within fp16 */
 };
-
-typedef struct {
-    int32_t number;
-    char insertion; /* 0 for none */
-} meros_residue_id;
 
 /* What a file's header and name say of a chain's protein. Empty or 0 where they say nothing. */
 typedef struct {
@@ -52,6 +47,9 @@ typedef struct {
 /* Adds a chain for the caller to fill, with a copy of `label` less its atoms. Returns its first residue's index, or -1
  * if memory ran out. */
 int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, int32_t length);
+/* The same, filled from a trace: its residues count from 1, and have no pLDDT. */
+int64_t meros_chains_add_trace(meros_chains *chains, const char *name, int32_t length, const float *ca,
+                               const char *sequence);
 /* Gives the batch a backbone, now and as it grows. It must have a chain. False if memory ran out. */
 bool meros_chains_keep_backbone(meros_chains *chains);
 /* The backbone goes along where both batches have one. */

@@ -3,7 +3,7 @@
 #define MEROS_CHECKSUM_H
 #include <stdio.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 typedef struct {
     int64_t bytes;

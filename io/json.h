@@ -3,7 +3,7 @@
 #define MEROS_JSON_H
 #include <jansson.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 /* Null for NULL. A path need not be UTF-8: if it is not, its bytes beyond ASCII become '?'. */
 json_t *meros_json_text(const char *text);

@@ -2,7 +2,7 @@
  * depend on its key. Any number of threads may look up at once while none adds. */
 #ifndef MEROS_MAP_H
 #define MEROS_MAP_H
-#include "meros.h"
+#include "base/types.h"
 
 /* Starts zeroed. The owner frees `entries`. */
 typedef struct {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 /* A zeroed output is closed, and the functions below pass over it. */
 typedef struct {

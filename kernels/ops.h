@@ -8,7 +8,7 @@
 #define MEROS_OPS_H
 #include <stdbool.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,10 +17,6 @@ extern "C" {
 typedef struct meros_device meros_device;
 typedef struct meros_network_ops meros_network_ops; /* kernels/network_ops.h */
 typedef struct meros_scan_ops meros_scan_ops;       /* kernels/scan_ops.h */
-
-typedef struct {
-    int32_t query, target;
-} meros_pair;
 
 /* All on the host. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* models/chop.h - tidies one chain's per-residue labels into domains, with Merizo's results. Label 0 is no domain. */
 #ifndef MEROS_CHOP_H
 #define MEROS_CHOP_H
-#include "meros.h"
+#include "base/types.h"
 
 /* Domains under min_domain residues, then runs under min_fragment, join their neighbours. Labels are at most
  * `highest`; scratch holds max(length, highest + 1) numbers. */

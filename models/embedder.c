@@ -160,7 +160,7 @@ static void embed_group(void *context, const meros_group *group)
 }
 
 /* Nothing comes back until the end, so the host packs a group while the device runs the one before. */
-meros_status meros_embed(meros_embedder *embedder, const meros_batch *batch, float *embeddings, meros_error *err)
+meros_status meros_embedder_run(meros_embedder *embedder, const meros_batch *batch, float *embeddings, meros_error *err)
 {
     meros_device *device = embedder->weights.device;
     meros_arena arena = {.device = device};

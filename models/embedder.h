@@ -11,6 +11,7 @@ meros_status meros_embedder_open(meros_embedder **out, meros_device *device, con
 void meros_embedder_close(meros_embedder *embedder); /* accepts NULL */
 
 /* Fills embeddings [batch->count][MEROS_DIM], not normalised. A batch of any size is cut to fit the device. */
-meros_status meros_embed(meros_embedder *embedder, const meros_batch *batch, float *embeddings, meros_error *err);
+meros_status meros_embedder_run(meros_embedder *embedder, const meros_batch *batch, float *embeddings,
+                                meros_error *err);
 
 #endif

@@ -2,7 +2,7 @@
  * of threads may run one at once. */
 #ifndef MEROS_PERCEPTRON_H
 #define MEROS_PERCEPTRON_H
-#include "meros.h"
+#include "base/types.h"
 
 enum { MEROS_MOST_LAYERS = 4, MEROS_WIDEST_HIDDEN = 256 };
 

@@ -1,7 +1,7 @@
 /* models/residues.h - the segmenter's inputs for some residues of one chain. */
 #ifndef MEROS_RESIDUES_H
 #define MEROS_RESIDUES_H
-#include "meros.h"
+#include "base/types.h"
 
 /* Describes the `count` residues at `position` within the chain: each one's type, and the frame that it has in the
  * whole chain: the published one, which needs batch->backbone, or one from its C-alpha and its neighbours'. The

@@ -142,8 +142,9 @@ static void finish_chains(const segment_job *job, bool is_carved)
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): both are written through the job */
-meros_status meros_segment(meros_segmenter *segmenter, const meros_batch *batch, const meros_segment_options *options,
-                           int32_t *domain, float *confidence, meros_error *err)
+meros_status meros_segmenter_run(meros_segmenter *segmenter, const meros_batch *batch,
+                                 const meros_segment_options *options, int32_t *domain, float *confidence,
+                                 meros_error *err)
 /* NOLINTEND(readability-non-const-parameter) */
 {
     if (options->domain_ave_size < 1) return meros_fail(err, MEROS_E_USAGE, "domain_ave_size must be at least 1");

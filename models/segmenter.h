@@ -19,7 +19,8 @@ void meros_segmenter_close(meros_segmenter *segmenter); /* accepts NULL */
 /* Fills two arrays that are indexed as batch->sequence is. A chain's domains are numbered from 1 along it,
  * and 0 is no domain. `confidence` is that of the domain in which the network put the residue, or 0: a
  * chain's pIoU and a domain's confidence are its means. A batch of any size is cut to fit the device. */
-meros_status meros_segment(meros_segmenter *segmenter, const meros_batch *batch, const meros_segment_options *options,
-                           int32_t *domain, float *confidence, meros_error *err);
+meros_status meros_segmenter_run(meros_segmenter *segmenter, const meros_batch *batch,
+                                 const meros_segment_options *options, int32_t *domain, float *confidence,
+                                 meros_error *err);
 
 #endif

@@ -14,7 +14,7 @@ static void embed(void *context)
 {
     trial *t = context;
     meros_error err;
-    bench_require(meros_embed(t->embedder, &t->set, t->embeddings, &err), &err);
+    bench_require(meros_embedder_run(t->embedder, &t->set, t->embeddings, &err), &err);
 }
 
 int main(int argc, char **argv)

@@ -15,7 +15,7 @@ static void segment(void *context)
     trial *t = context;
     const meros_segment_options one_pass = {.domain_ave_size = 200, .min_domain_size = 50, .min_fragment_size = 10};
     meros_error err;
-    bench_require(meros_segment(t->segmenter, &t->set, &one_pass, t->domain, t->confidence, &err), &err);
+    bench_require(meros_segmenter_run(t->segmenter, &t->set, &one_pass, t->domain, t->confidence, &err), &err);
 }
 
 int main(int argc, char **argv)

@@ -2,7 +2,7 @@
  * other candidates are labelled. */
 #ifndef MEROS_CALLS_H
 #define MEROS_CALLS_H
-#include "meros.h"
+#include "base/types.h"
 
 typedef enum { MEROS_CLASS, MEROS_ARCHITECTURE, MEROS_TOPOLOGY, MEROS_SUPERFAMILY, MEROS_LEVELS } meros_level;
 

@@ -19,7 +19,11 @@ void print_message(const char *line)
     if (progress_is_drawn) fputs(ERASE_LINE, stderr);
     progress_is_drawn = false;
     fputs("meros: ", stderr);
-    for (; *line; line++) fputc((unsigned char)*line < ' ' ? '?' : *line, stderr);
+    for (const unsigned char *at = (const unsigned char *)line; *at; at++) {
+        const bool is_high_control = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F; /* U+0080 to U+009F */
+        fputc(*at < ' ' || *at == 0x7F || is_high_control ? '?' : *at, stderr);
+        at += is_high_control;
+    }
     fputc('\n', stderr);
     funlockfile(stderr);
 }

@@ -22,7 +22,7 @@ static meros_status read_heads(classify_job *job, meros_span bytes, const char *
     meros_checkpoint *heads = NULL;
     if (meros_safetensors_parse(&heads, bytes.at, bytes.length, source, err)) return err->status;
     char *topologies = meros_safetensors_metadata(bytes, "topologies");
-    const meros_weights *embedder = &job->session->embedder;
+    const meros_weights *embedder = &job->session->embedder->weights;
     const meros_status status =
         meros_heads_belong_to(heads, embedder->checkpoint)
             ? meros_classifier_load(&job->classifier, heads, topologies ? topologies : "", err)

@@ -168,8 +168,9 @@ static meros_status open_database(createdb_job *job, meros_error *err)
         if (settings->append) meros_say(session, "%s is not there yet, so it is made", settings->database);
         return meros_session_embedder(session, err);
     }
-    if (meros_database_open_all(&job->earlier, &settings->database, 1, err)) return err->status;
-    return meros_database_weights(&session->embedder, job->earlier, settings->weights, err);
+    if (meros_session_stored(session, &settings->database, 1, err)) return err->status;
+    job->earlier = session->db->database;
+    return MEROS_OK;
 }
 
 static meros_status open_journal(createdb_job *job, meros_error *err)
@@ -193,8 +194,8 @@ static meros_status commit(createdb_job *job, meros_error *err)
     meros_session *session = job->session;
     const char *name = session->settings->database;
     const meros_database_extras extras = {.embedder = job->earlier ? meros_database_get_embedder(job->earlier)
-                                                                   : meros_embedder_of(&session->embedder),
-                                          .embedder_is_published = session->embedder.is_published,
+                                                                   : meros_embedder_of(&session->embedder->weights),
+                                          .embedder_is_published = session->embedder->weights.is_published,
                                           .cath_names = {job->cath_names.text.data, job->cath_names.text.size},
                                           .listing = session->listing,
                                           .identity = job->journal.identity};
@@ -223,7 +224,6 @@ meros_status meros_run_createdb(meros_session *session, meros_error *err)
                         open_database(&job, err) || open_journal(&job, err) ||
                         meros_pipeline_run(session, &stages, err) || commit(&job, err);
     meros_database_writer_close(job.writer);
-    session->database = job.earlier; /* only now, or the devices would load it; the embedder points into it */
     json_decref(job.journal.identity);
     meros_table_free(&job.labels);
     meros_table_free(&job.choppings);

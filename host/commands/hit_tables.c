@@ -105,10 +105,9 @@ static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, 
 
 int meros_hit_table_of(const meros_settings *settings, const meros_findings *findings, const meros_candidate *candidate)
 {
-    const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
-    if (!meros_covers(alignment->ali_len, candidate->length, settings->min_coverage)) return -1;
-    if (candidate->evalue > settings->max_evalue) return MEROS_INSIGNIFICANT;
-    return fmaxf(alignment->q_tm, alignment->t_tm) >= settings->min_tm ? MEROS_HITS : MEROS_INSIGNIFICANT;
+    const meros_search_config config = meros_search_config_from(settings);
+    const meros_standing standing = meros_standing_of(&config, findings, candidate);
+    return standing == MEROS_SIGNIFICANT ? MEROS_HITS : standing == MEROS_WEAK ? MEROS_INSIGNIFICANT : -1;
 }
 
 static meros_status write_hits(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,

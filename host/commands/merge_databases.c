@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "host/commands/commands.h"
-#include "host/database_weights.h"
 #include "host/identity.h"
 #include "host/journal.h"
 #include "host/scan.h"
@@ -153,14 +152,15 @@ static meros_status merge(merge_job *job, meros_error *err)
     /* The inputs are verified, since the copy gets new checksums, which would vouch for any damage. */
     if (check_output(settings->prefix, err) ||
         meros_database_create(&job->writer, settings->prefix, &(meros_database_plan){0}, err) ||
-        meros_database_open_all(&session->database, settings->inputs, settings->input_count, err) ||
-        meros_database_weights(&session->embedder, session->database, settings->weights, err) ||
-        find_shards(job, err) ||
+        meros_session_stored(session, settings->inputs, settings->input_count, err))
+        return err->status;
+    session->database = session->db->database;
+    if (find_shards(job, err) ||
         meros_database_restrict(session->database, &(meros_database_filter){0}, session->limits.threads, err) ||
         meros_database_verify(session->database, err) || start_afresh(job->writer, err) || copy_all(job, err))
         return err->status;
     const meros_database_extras extras = {.embedder = meros_database_get_embedder(session->database),
-                                          .embedder_is_published = session->embedder.is_published,
+                                          .embedder_is_published = session->embedder->weights.is_published,
                                           .cath_names = meros_database_get_cath_names(session->database)};
     bool is_new = true;
     if (meros_database_commit(job->writer, &extras, &is_new, err)) return err->status;

@@ -94,7 +94,8 @@ static meros_status compute(void *context, meros_work *work, meros_pipeline *pip
     meros_searcher searcher = meros_searcher_of(job->session);
     searcher.options.keep_partners = job->tables.format.needs_partners || meros_page_is_wanted(&job->page);
     destination to = {job, pipeline, work};
-    if (meros_search(&searcher, meros_chains_batch(queries), work->embeddings, hand_over, &to, err)) return err->status;
+    if (meros_searcher_run(&searcher, meros_chains_batch(queries), work->embeddings, hand_over, &to, err))
+        return err->status;
     return meros_multi_domain_end_work(&job->multi, work, pipeline, err);
 }
 

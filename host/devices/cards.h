@@ -2,7 +2,7 @@
  * CUDA's libraries, and a short run from starting every card. */
 #ifndef MEROS_CARDS_H
 #define MEROS_CARDS_H
-#include "meros.h"
+#include "base/types.h"
 
 enum { MEROS_MOST_DEVICES = 64 };
 

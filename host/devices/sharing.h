@@ -16,9 +16,10 @@ struct meros_crew {
     meros_limits limits;
     meros_device_list list;
     char name[256];
-    const meros_checkpoint *segmenter, *embedders[MEROS_MOST_EMBEDDERS];
-    int embedder;       /* the one in use */
-    meros_relay *relay; /* in a stand-in, which borrows the first device to know its kind */
+    const meros_checkpoint *segmenter, *embedder; /* those in use */
+    uint64_t segmenter_digest, embedder_digests[MEROS_MOST_EMBEDDERS];
+    int slot, next_slot; /* among each hand's embedders: of the one in use; for a new one */
+    meros_relay *relay;  /* in a stand-in, which borrows the first device to know its kind */
     meros_hand hands[MEROS_MOST_DEVICES], second_hands[MEROS_MOST_DEVICES];
 };
 

@@ -3,7 +3,7 @@
 #define MEROS_CATALOGUE_H
 #include <stdio.h>
 
-#include "meros.h"
+#include "base/types.h"
 
 enum { MEROS_MOST_REMOTE_FILES = 9, MEROS_LONGEST_PROTEOME = 96 };
 

@@ -2,7 +2,7 @@
  * its own in a hit chain. Any number of threads may call these at once. */
 #ifndef MEROS_ASSIGNMENT_H
 #define MEROS_ASSIGNMENT_H
-#include "meros.h"
+#include "base/types.h"
 
 /* An assignment is of exactly one. */
 enum {

@@ -51,12 +51,13 @@ static meros_status run_networks(meros_crew *crew, const meros_segment_options *
 static meros_status answer(const meros_session *session, const char *device, const sample *given, answers *got,
                            meros_error *err)
 {
-    const meros_segment_options options = meros_segment_options_from(session->settings);
+    const meros_segment_config config = meros_segment_config_from(session->settings);
+    const meros_segment_options options = meros_segment_options_from(&config);
     meros_crew *crew = NULL;
     if (meros_crew_open(&crew, device, &session->limits, err)) return err->status;
     snprintf(got->device, sizeof got->device, "%s", meros_crew_name(crew));
-    const bool failed = meros_crew_load_segmenter(crew, session->segmenter.checkpoint, err) ||
-                        meros_crew_load_embedder(crew, session->embedder.checkpoint, err) ||
+    const bool failed = meros_crew_load_segmenter(crew, &session->segmenter->weights, err) ||
+                        meros_crew_load_embedder(crew, &session->embedder->weights, err) ||
                         run_networks(crew, &options, given->chains, got, err) || scan(crew, given, got, err) ||
                         align(crew, given->chains, got, err);
     meros_crew_close(crew);

@@ -15,7 +15,8 @@ bool meros_errands_can_join(const meros_errand *one, const meros_errand *other)
 {
     if (one->kind != other->kind) return false;
     if (one->kind == MEROS_TO_SEGMENT) return memcmp(one->options, other->options, sizeof *one->options) == 0;
-    if (one->kind == MEROS_TO_EMBED) return one->shelf->embedder == other->shelf->embedder;
+    if (one->kind == MEROS_TO_EMBED)
+        return one->shelf->db->embedder.weights.digest == other->shelf->db->embedder.weights.digest;
     if (one->kind == MEROS_TO_ALIGN) return one->job->fast == other->job->fast;
     return one->shelf == other->shelf && one->queries->k == other->queries->k &&
            one->queries->min_cosine == other->queries->min_cosine;
@@ -91,7 +92,7 @@ static meros_status embed(const meros_errand *errands, meros_crew *crew, gathere
     float *embeddings = meros_buffer_reserve(&all->output[0], all->structures.count * sizeof(float[MEROS_DIM]));
     if (has_failed(all)) return meros_out_of_memory(err);
     const meros_batch batch = batch_of(&all->structures);
-    if (meros_crew_load_embedder(crew, errands->shelf->embedder->checkpoint, err) ||
+    if (meros_crew_load_embedder(crew, &errands->shelf->db->embedder.weights, err) ||
         meros_crew_embed(crew, &batch, embeddings, err))
         return err->status;
     for (const meros_errand *e = errands; e; e = e->joined)
@@ -115,7 +116,7 @@ static meros_status scan(const meros_errand *errands, gathered *all, meros_error
     meros_neighbour *neighbours = meros_buffer_reserve(&all->output[0], queries.count * query_bytes);
     int32_t *found = meros_buffer_reserve(&all->output[1], queries.count * sizeof *found);
     if (has_failed(all)) return meros_out_of_memory(err);
-    if (meros_index_scan(errands->shelf->index, &queries, neighbours, found, err)) return err->status;
+    if (meros_index_scan(errands->shelf->db->index, &queries, neighbours, found, err)) return err->status;
     for (const meros_errand *e = errands; e; e = e->joined) {
         neighbours = deal(e->neighbours + e->first * queries.k, neighbours, (e->end - e->first) * query_bytes);
         found = deal(e->found + e->first, found, (e->end - e->first) * sizeof *found);

@@ -169,8 +169,10 @@ static meros_status run_command(meros_request *request, meros_session *session, 
                                                 : threads < MOST_THREADS ? threads
                                                                          : MOST_THREADS,
                                      .memory = service->request_memory};
-    session->crew = meros_crew_stand_in(host->crew, &session->limits, relay);
-    if (session->crew && request->shelf) session->index = meros_index_stand_in(request->shelf->index, session->crew);
+    session->devices = meros_devices_of(meros_crew_stand_in(host->crew, &session->limits, relay));
+    session->crew = session->devices ? session->devices->crew : NULL;
+    if (session->crew && request->shelf)
+        session->index = meros_index_stand_in(request->shelf->db->index, session->crew);
     const bool is_ready = session->crew && (session->index || !request->shelf) && session->options;
     const meros_status status = is_ready ? request->offer->run(session, err) : meros_out_of_memory(err);
     service->running--;
@@ -193,11 +195,11 @@ static void compute(meros_request *request, const atomic_bool *is_cancelled)
                              .say = say_nothing,
                              .command = request->offer->name,
                              .options = json_object(),
-                             .embedder = shelf ? *shelf->embedder : (meros_weights){0},
+                             .embedder = shelf ? &shelf->db->embedder : NULL,
                              .segmenter = request->offer->cuts_chains && !request->settings.no_segment
                                               ? request->service->session->segmenter
-                                              : (meros_weights){0},
-                             .database = shelf ? shelf->database : NULL,
+                                              : NULL,
+                             .database = shelf ? shelf->db->database : NULL,
                              .guest = &request->guest};
     meros_courier courier = meros_courier_to(request->service->dispatcher, shelf, is_cancelled);
     meros_error err;
@@ -206,8 +208,8 @@ static void compute(meros_request *request, const atomic_bool *is_cancelled)
         if (*is_cancelled) meros_refuse(&request->problem, MEROS_UNAVAILABLE, "stopping", "the request was cancelled");
         note_failure(request, &err);
     }
-    session.embedder = session.segmenter = (meros_weights){0};
-    session.database = NULL;
+    session.embedder = session.segmenter = NULL;
+    meros_index_close(session.index);
     meros_session_close(&session);
 }
 

@@ -53,7 +53,7 @@ json_t *meros_service_info(const meros_service *service)
     bool ok = true;
     for (int s = 0; s < service->shelves.count; s++) {
         const meros_shelf *shelf = &service->shelves.shelf[s];
-        const json_int_t domains = meros_database_count(shelf->database);
+        const json_int_t domains = meros_db_count(shelf->db);
         ok &= json_array_append_new(databases, json_pack("{s:s, s:I}", "name", shelf->name, "domains", domains)) == 0;
     }
     for (int o = 0; o < service->offer_count; o++)
@@ -74,7 +74,7 @@ json_t *meros_service_info(const meros_service *service)
 void meros_service_close(meros_service *service)
 {
     meros_dispatcher_close(service->dispatcher);
-    meros_shelves_close(&service->shelves, service->session);
+    meros_shelves_close(&service->shelves);
     sem_destroy(&service->readers);
     sem_destroy(&service->runners);
 }

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "host/database_weights.h"
 #include "io/cath_names.h"
 #include "io/json.h"
 #include "io/structures/names.h"
@@ -21,8 +20,8 @@ static bool give_name(const meros_shelves *shelves, meros_shelf *shelf)
 {
     static const char suffix[] = ".json";
     meros_buffer text = {0};
-    for (int32_t m = 0; m < meros_database_members(shelf->database); m++) {
-        meros_span file = meros_last_component(meros_span_of(meros_database_get_member(shelf->database, m)->path));
+    for (int32_t m = 0; m < meros_database_members(shelf->db->database); m++) {
+        meros_span file = meros_last_component(meros_span_of(meros_database_get_member(shelf->db->database, m)->path));
         if (file.length > strlen(suffix) && strcmp(file.at + file.length - strlen(suffix), suffix) == 0)
             file.length -= strlen(suffix);
         meros_buffer_print(&text, "%s%.*s", m ? "," : "", (int)file.length, file.at);
@@ -42,13 +41,9 @@ static bool give_name(const meros_shelves *shelves, meros_shelf *shelf)
 static meros_status open_shelf(meros_shelves *shelves, meros_shelf *shelf, const meros_settings *settings,
                                const char *path, meros_error *err)
 {
-    if (meros_database_open(&shelf->database, path, err) ||
-        meros_database_weights(&shelf->weights, shelf->database, settings->weights, err))
-        return err->status;
-    if (!meros_database_count(shelf->database)) return meros_fail(err, MEROS_E_FORMAT, "%s: has no domains", path);
-    const meros_shelf *like = shelves->shelf;
-    while (like->weights.digest != shelf->weights.digest) like++;
-    shelf->embedder = &like->weights;
+    const meros_db_config config = {.size = sizeof config, .weights = settings->weights};
+    if (meros_db_open(&shelf->db, path, &config, err)) return err->status;
+    if (!meros_db_count(shelf->db)) return meros_fail(err, MEROS_E_FORMAT, "%s: has no domains", path);
     return give_name(shelves, shelf) ? MEROS_OK : meros_out_of_memory(err);
 }
 
@@ -66,8 +61,7 @@ static meros_shelf *smallest_unplaced(const meros_shelves *shelves)
 {
     meros_shelf *least = NULL;
     for (meros_shelf *shelf = shelves->shelf; shelf < shelves->shelf + shelves->count; shelf++)
-        if (!shelf->index && (!least || meros_database_count(shelf->database) < meros_database_count(least->database)))
-            least = shelf;
+        if (!shelf->db->index && (!least || meros_db_count(shelf->db) < meros_db_count(least->db))) least = shelf;
     return least;
 }
 
@@ -79,29 +73,24 @@ meros_status meros_shelves_open(meros_shelves *shelves, meros_session *session, 
     for (int s = 0; s < shelves->count; s++)
         if (open_shelf(shelves, &shelves->shelf[s], settings, settings->inputs[s], err)) return err->status;
     if (check_cath_names(settings, err) ||
-        meros_weights_find_or(&session->segmenter, MEROS_SEGMENTER, settings->weights, "bundled", err) ||
+        meros_model_open_or(&session->segmenter, MEROS_SEGMENTER, settings->weights, "bundled", err) ||
         meros_session_devices(session, err))
         return err->status;
     for (int s = 0; s < shelves->count; s++)
-        if (meros_crew_load_embedder(session->crew, shelves->shelf[s].embedder->checkpoint, err)) return err->status;
+        if (meros_crew_load_embedder(session->crew, &shelves->shelf[s].db->embedder.weights, err)) return err->status;
     for (meros_shelf *shelf; (shelf = smallest_unplaced(shelves));) {
-        if (meros_index_open(&shelf->index, session->crew, shelf->database, err)) return err->status;
+        if (meros_db_place(shelf->db, session->devices, err)) return err->status;
         meros_say(session, "database %s: %lld domains, %s; embedder weights: %s", shelf->name,
-                  (long long)meros_database_count(shelf->database), meros_index_placement(shelf->index),
-                  shelf->weights.source);
+                  (long long)meros_db_count(shelf->db), meros_index_placement(shelf->db->index),
+                  shelf->db->embedder.weights.source);
     }
     return MEROS_OK;
 }
 
-/* The crew goes after the indexes that lie on it, and before the weights that it borrows. */
-void meros_shelves_close(meros_shelves *shelves, meros_session *session)
+void meros_shelves_close(meros_shelves *shelves)
 {
-    for (int s = 0; s < shelves->count; s++) meros_index_close(shelves->shelf[s].index);
-    meros_crew_close(session->crew);
-    session->crew = NULL;
     for (meros_shelf *shelf = shelves->shelf; shelf < shelves->shelf + shelves->count; shelf++) {
-        meros_weights_free(&shelf->weights);
-        meros_database_close(shelf->database);
+        meros_db_close(shelf->db);
         free(shelf->name);
     }
     free(shelves->shelf);

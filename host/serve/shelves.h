@@ -7,10 +7,7 @@
 /* One operand of the command: a database, or several with commas between. */
 typedef struct {
     char *name; /* what clients call it; no part of its folder */
-    meros_database *database;
-    meros_weights weights;
-    const meros_weights *embedder; /* those, or an earlier shelf's that are the same */
-    meros_index *index;
+    meros_db *db;
 } meros_shelf;
 
 /* Starts zeroed. */
@@ -19,11 +16,11 @@ typedef struct {
     meros_shelf *shelf;
 } meros_shelves;
 
-/* Of the session's inputs. It also opens the session's segmenter and crew. The caller closes the shelves before the
- * session, also on failure. */
+/* Of the session's inputs. It also opens the session's segmenter and devices. The caller closes the shelves, also
+ * on failure. */
 meros_status meros_shelves_open(meros_shelves *shelves, meros_session *session, meros_error *err);
 /* NULL if none has the name. */
 const meros_shelf *meros_shelves_find(const meros_shelves *shelves, const char *name);
-void meros_shelves_close(meros_shelves *shelves, meros_session *session);
+void meros_shelves_close(meros_shelves *shelves);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
     meros_status status; /* set if none may */
 } attempt;
 
-static void print_version(char line[2 * MEROS_TAG_BYTES], const meros_version *version)
+static void print_version(char line[2 * MEROS_TAG_BYTES], const meros_remote_version *version)
 {
     snprintf(line, 2 * MEROS_TAG_BYTES, "%lld %s\n", (long long)version->size, version->tag);
 }
@@ -105,7 +105,7 @@ static bool begin_writing(void *context, const meros_response *response)
 {
     attempt *a = context;
     meros_fetch *fetch = a->fetch;
-    const meros_version *sent = &response->version;
+    const meros_remote_version *sent = &response->version;
     if (strcmp(sent->tag, fetch->version.tag) != 0 || (sent->size >= 0 && sent->size != fetch->version.size)) {
         fetch->version = *sent;
         a->has_changed = true;

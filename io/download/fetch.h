@@ -20,7 +20,7 @@ typedef struct {
     const char *url;
     const char *blob; /* the file's git hash, or NULL */
     meros_output *output;
-    meros_version version;
+    meros_remote_version version;
     int64_t bytes; /* on disk */
 } meros_fetch;
 

@@ -10,10 +10,10 @@ enum { MEROS_TAG_BYTES = 256 };
 typedef struct {
     int64_t size;              /* -1 if the server does not say */
     char tag[MEROS_TAG_BYTES]; /* its ETag, else its date, else empty */
-} meros_version;
+} meros_remote_version;
 
 typedef struct {
-    meros_version version;
+    meros_remote_version version;
     int64_t first;    /* where in the file the body starts */
     bool has_its_end; /* the body could not be cut short unnoticed */
 } meros_response;

@@ -10,11 +10,11 @@ static meros_status parse(meros_input *input, meros_workspace *workspace, meros_
     meros_span text;
     if (meros_unpack(workspace, input, &text, err)) return err->status;
     if (!meros_span_trim(text).length) return meros_fail(err, MEROS_E_FORMAT, "empty: has no content");
-    meros_model model = {.inputs = workspace->inputs, .wanted_chain = input->wanted_chain};
+    meros_atom_model model = {.inputs = workspace->inputs, .wanted_chain = input->wanted_chain};
     meros_status status =
         meros_is_mmcif(text) ? meros_parse_mmcif(&model, text, err) : meros_parse_pdb(&model, text, err);
-    if (!status) status = meros_model_finish(&model, meros_last_component(meros_input_path(input)), chains, err);
-    meros_model_free(&model);
+    if (!status) status = meros_atom_model_finish(&model, meros_last_component(meros_input_path(input)), chains, err);
+    meros_atom_model_free(&model);
     if (status || !input->wanted_chain || meros_chains_find(chains, input->wanted_chain) >= 0) return status;
     return meros_fail(err, MEROS_E_FORMAT, "no_protein: has no protein chain '%s'; its first is '%s'",
                       input->wanted_chain, chains->label[0].id);
@@ -34,10 +34,10 @@ static void borrow_gene(meros_input *copy, meros_workspace *workspace, meros_cha
     meros_span text;
     meros_error ignored;
     if (meros_unpack_start(workspace, copy, categories, &text, &ignored)) return;
-    meros_model model = {.inputs = workspace->inputs};
+    meros_atom_model model = {.inputs = workspace->inputs};
     meros_parse_mmcif(&model, text, &ignored);
     for (int32_t c = 0; c < chains->count; c++) meros_header_lend_gene(&model.header, &chains->label[c].protein);
-    meros_model_free(&model);
+    meros_atom_model_free(&model);
 }
 
 void meros_item_parse(meros_item *item, meros_workspace *workspace)

@@ -100,7 +100,7 @@ static const struct {
 };
 
 typedef struct {
-    meros_model *model;
+    meros_atom_model *model;
     scanner in;
     meros_span row[FIELDS], first_model;
     meros_span category;  /* of the last tag */
@@ -232,18 +232,18 @@ static void take_atom(parser *p)
     meros_span number = author_or_label(p, AUTH_NUMBER);
     if (number.length > 1 && number.at[number.length - 1] > '9') atom.residue.insertion = number.at[--number.length];
     meros_parse_integer(number, &atom.residue.number);
-    meros_model_add_atom(p->model, &atom);
+    meros_atom_model_add_atom(p->model, &atom);
 }
 
 /* Takes what is complete of the header's fields. */
 static void take_header(parser *p)
 {
     meros_span *row = p->row;
-    meros_model_add_title(p->model, row[TITLE]);
-    meros_model_add_method(p->model, row[METHOD]);
+    meros_atom_model_add_title(p->model, row[TITLE]);
+    meros_atom_model_add_method(p->model, row[METHOD]);
     row[TITLE].length = row[METHOD].length = 0;
     if (!row[MODIFIED].length || !row[PARENT].length) return;
-    meros_model_add_parent(p->model, row[MODIFIED], row[PARENT]);
+    meros_atom_model_add_parent(p->model, row[MODIFIED], row[PARENT]);
     row[MODIFIED].length = row[PARENT].length = 0;
 }
 
@@ -276,7 +276,7 @@ static meros_status read_loop(parser *p, meros_error *err)
     return meros_fail(err, MEROS_E_FORMAT, "truncated: its atoms are cut short, or one has too few or too many values");
 }
 
-meros_status meros_parse_mmcif(meros_model *model, meros_span text, meros_error *err)
+meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_error *err)
 {
     parser p = {.model = model, .in = {.start = text.at, .at = text.at, .end = text.at + text.length}};
     for (int f = 0; f < FIELDS; f++) p.row[f].at = text.at;

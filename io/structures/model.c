@@ -39,13 +39,13 @@ static bool same_id(meros_residue_id a, meros_residue_id b)
     return a.number == b.number && a.insertion == b.insertion;
 }
 
-static residue *last_residue(const meros_model *model)
+static residue *last_residue(const meros_atom_model *model)
 {
     return model->residues.size ? (residue *)((char *)model->residues.data + model->residues.size) - 1 : NULL;
 }
 
 /* Takes the place of a last residue without a CA, so that solvent needs no memory. */
-static residue *start_residue(meros_model *model, const meros_atom *atom)
+static residue *start_residue(meros_atom_model *model, const meros_atom *atom)
 {
     residue *last = last_residue(model);
     residue *next = last && !last->has[ATOM_CA] ? last : meros_buffer_extend(&model->residues, sizeof *next);
@@ -83,7 +83,7 @@ static meros_span element_of(const meros_atom *atom)
 }
 
 /* Of an atom with alternate locations, the first. One without a usable position is left out. */
-static void keep_atom(meros_model *model, residue *r, const meros_atom *atom)
+static void keep_atom(meros_atom_model *model, residue *r, const meros_atom *atom)
 {
     enum { MOST_ATOMS = 256 }; /* in a residue, that are searched for an earlier location */
     meros_kept_atom kept = {.xyz = {number_in(atom->xyz[0]), number_in(atom->xyz[1]), number_in(atom->xyz[2])},
@@ -100,7 +100,7 @@ static void keep_atom(meros_model *model, residue *r, const meros_atom *atom)
     r->atoms++;
 }
 
-void meros_model_add_atom(meros_model *model, const meros_atom *atom)
+void meros_atom_model_add_atom(meros_atom_model *model, const meros_atom *atom)
 {
     model->has_atoms = true;
     const int kind = atom_kind(atom->name);
@@ -130,18 +130,18 @@ void meros_model_add_atom(meros_model *model, const meros_atom *atom)
     if (kind == ATOM_CA) r->b_factor = number_in(atom->b_factor);
 }
 
-void meros_model_add_title(meros_model *model, meros_span title)
+void meros_atom_model_add_title(meros_atom_model *model, meros_span title)
 {
     model->has_predictor_title |= meros_span_contains(title, "alphafold") || meros_span_contains(title, "esmfold");
 }
 
-void meros_model_add_method(meros_model *model, meros_span method)
+void meros_atom_model_add_method(meros_atom_model *model, meros_span method)
 {
     model->is_experimental |=
         method.length && !meros_span_contains(method, "theoretical") && !meros_span_contains(method, "predict");
 }
 
-void meros_model_add_parent(meros_model *model, meros_span modified, meros_span parent)
+void meros_atom_model_add_parent(meros_atom_model *model, meros_span modified, meros_span parent)
 {
     int64_t *letter = meros_map_slot(&model->parents, modified.at, modified.length);
     if (letter)
@@ -151,7 +151,7 @@ void meros_model_add_parent(meros_model *model, meros_span modified, meros_span 
 }
 
 /* Keeps the residues that may be amino acids, with their letters and chain numbers. Returns their count. */
-static int32_t identify(meros_model *model)
+static int32_t identify(meros_atom_model *model)
 {
     residue *residues = model->residues.data;
     int32_t kept = 0;
@@ -186,7 +186,7 @@ static int by_chain(const void *left, const void *right)
 
 /* Drops residues that repeat an earlier one: under another alternate location, as when conformers are listed
  * one after the other, or in the same place. Puts each chain's residues together. Returns their count. */
-static int32_t drop_repeats(meros_model *model, int32_t count)
+static int32_t drop_repeats(meros_atom_model *model, int32_t count)
 {
     residue *residues = model->residues.data;
     meros_map first_alternates = {0};
@@ -260,7 +260,7 @@ static int32_t keep_protein(residue *residues, int32_t count)
 }
 
 /* What turns this file's B-factors into pLDDT; 0 if they are not pLDDT. */
-static float plddt_scale(const meros_model *model, const residue *residues, int32_t count)
+static float plddt_scale(const meros_atom_model *model, const residue *residues, int32_t count)
 {
     float low = INFINITY, high = -INFINITY;
     bool varies_along_chain = false;
@@ -290,7 +290,7 @@ static void place_missing_atom(float xyz[3], const residue *residues, int32_t le
 }
 
 /* For the last of `chains`, as is the next function. */
-static meros_status add_backbone(const meros_model *model, meros_chains *chains, const residue *residues,
+static meros_status add_backbone(const meros_atom_model *model, meros_chains *chains, const residue *residues,
                                  int32_t length, meros_error *err)
 {
     if (!meros_chains_keep_backbone(chains)) return meros_out_of_memory(err);
@@ -313,8 +313,8 @@ static meros_status add_backbone(const meros_model *model, meros_chains *chains,
                       lacking, length, id);
 }
 
-static meros_status add_atoms(const meros_model *model, meros_chains *chains, const residue *residues, int32_t length,
-                              meros_error *err)
+static meros_status add_atoms(const meros_atom_model *model, meros_chains *chains, const residue *residues,
+                              int32_t length, meros_error *err)
 {
     int64_t count = 0;
     for (int32_t i = 0; i < length; i++) count += residues[i].atoms;
@@ -331,8 +331,8 @@ static meros_status add_atoms(const meros_model *model, meros_chains *chains, co
     return MEROS_OK;
 }
 
-static meros_status add_chain(const meros_model *model, meros_span name, meros_chains *chains, const residue *residues,
-                              int32_t length, float scale, meros_error *err)
+static meros_status add_chain(const meros_atom_model *model, meros_span name, meros_chains *chains,
+                              const residue *residues, int32_t length, float scale, meros_error *err)
 {
     meros_chain_label label = {.has_plddt = scale != 0,
                                .protein =
@@ -358,14 +358,16 @@ static meros_status add_chain(const meros_model *model, meros_span name, meros_c
         chains->residue[first + i] = r->id;
         chains->plddt[first + i] = isfinite(r->b_factor) ? scale * r->b_factor : 0;
     }
-    if (!meros_trace_is_sane(chains->ca + 3 * first, length))
+    const bool needs_backbone = model->inputs->needs_backbone;
+    if (needs_backbone && add_backbone(model, chains, residues, length, err)) return err->status;
+    if (!meros_trace_is_sane(chains->ca + 3 * first, length) ||
+        (needs_backbone && !meros_trace_is_sane(chains->backbone + 6 * first, 2 * length)))
         return meros_fail(err, MEROS_E_FORMAT, "bad_coordinates: chain '%s' spans %d A or more", label.id,
                           MEROS_MAX_EXTENT);
-    if (model->inputs->needs_backbone && add_backbone(model, chains, residues, length, err)) return err->status;
     return model->inputs->needs_atoms ? add_atoms(model, chains, residues, length, err) : MEROS_OK;
 }
 
-meros_status meros_model_finish(meros_model *model, meros_span name, meros_chains *chains, meros_error *err)
+meros_status meros_atom_model_finish(meros_atom_model *model, meros_span name, meros_chains *chains, meros_error *err)
 {
     if (!model->has_atoms) return meros_fail(err, MEROS_E_FORMAT, "not_structure: has no PDB or mmCIF atom records");
     residue *residues = model->residues.data;
@@ -387,7 +389,7 @@ meros_status meros_model_finish(meros_model *model, meros_span name, meros_chain
                       MEROS_MIN_CHAIN);
 }
 
-void meros_model_free(meros_model *model)
+void meros_atom_model_free(meros_atom_model *model)
 {
     meros_header_free(&model->header);
     free(model->residues.data);

@@ -28,20 +28,20 @@ typedef struct {
     bool has_predictor_title, has_atoms, has_more_than_ca, b_varies_within_residue, failed;
     meros_buffer residues, atoms;
     meros_map chain_numbers, parents;
-} meros_model;
+} meros_atom_model;
 
-void meros_model_add_atom(meros_model *model, const meros_atom *atom);
-void meros_model_add_title(meros_model *model, meros_span title);
-void meros_model_add_method(meros_model *model, meros_span method);
+void meros_atom_model_add_atom(meros_atom_model *model, const meros_atom *atom);
+void meros_atom_model_add_title(meros_atom_model *model, meros_span title);
+void meros_atom_model_add_method(meros_atom_model *model, meros_span method);
 /* The header says that `modified` is a form of the residue `parent`. */
-void meros_model_add_parent(meros_model *model, meros_span modified, meros_span parent);
+void meros_atom_model_add_parent(meros_atom_model *model, meros_span modified, meros_span parent);
 /* Adds the protein chains to `chains`, without names; or says why there are none. `name` is the file's. */
-meros_status meros_model_finish(meros_model *model, meros_span name, meros_chains *chains, meros_error *err);
-void meros_model_free(meros_model *model);
+meros_status meros_atom_model_finish(meros_atom_model *model, meros_span name, meros_chains *chains, meros_error *err);
+void meros_atom_model_free(meros_atom_model *model);
 
 /* The parsers. They give the atoms of the file's first model. */
-meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *err);
-meros_status meros_parse_mmcif(meros_model *model, meros_span text, meros_error *err);
+meros_status meros_parse_pdb(meros_atom_model *model, meros_span text, meros_error *err);
+meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_error *err);
 bool meros_is_mmcif(meros_span text);
 
 /* An amino acid's letter, also under a force field's name; or a mark of gemmi.h. */

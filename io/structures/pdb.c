@@ -37,7 +37,7 @@ static char flag_at(meros_span line, size_t column)
     return line.at[column - 1] == ' ' ? '\0' : line.at[column - 1];
 }
 
-static void read_atom(meros_model *model, meros_span line)
+static void read_atom(meros_atom_model *model, meros_span line)
 {
     meros_atom atom = {.name = columns(line, 13, 16),
                        .alternate = flag_at(line, 17),
@@ -59,7 +59,7 @@ static void read_atom(meros_model *model, meros_span line)
     if (isdigit((unsigned char)atom.residue.insertion) &&
         meros_parse_integer(columns(line, 23, 27), &atom.residue.number))
         atom.residue.insertion = '\0';
-    meros_model_add_atom(model, &atom);
+    meros_atom_model_add_atom(model, &atom);
 }
 
 /* Where COMPND and SOURCE have got to. Their values may go on over several lines. */
@@ -105,20 +105,20 @@ static void read_reference(meros_header *header, header_state *state, meros_span
     if (state->is_uniprot) meros_header_add(header, MEROS_OF_CHAIN, columns(line, 13, 13), &reference);
 }
 
-static void read_header(meros_model *model, header_state *state, meros_span line)
+static void read_header(meros_atom_model *model, header_state *state, meros_span line)
 {
     if (is_record(line, "COMPND") || is_record(line, "SOURCE"))
         read_specification(&model->header, state, line);
     else if (is_record(line, "DBREF"))
         read_reference(&model->header, state, line);
     else if (is_record(line, "TITLE"))
-        meros_model_add_title(model, line);
+        meros_atom_model_add_title(model, line);
     else if (is_record(line, "EXPDTA"))
-        meros_model_add_method(model, columns(line, 11, 70));
+        meros_atom_model_add_method(model, columns(line, 11, 70));
     else if (is_record(line, "PARENT"))
         model->has_predictor_record = true;
     else if (is_record(line, "MODRES"))
-        meros_model_add_parent(model, columns(line, 13, 15), columns(line, 25, 27));
+        meros_atom_model_add_parent(model, columns(line, 13, 15), columns(line, 25, 27));
 }
 
 static bool is_atom(meros_span line)
@@ -137,7 +137,7 @@ static bool has_fixed_columns(meros_span line)
     return !odd;
 }
 
-meros_status meros_parse_pdb(meros_model *model, meros_span text, meros_error *err)
+meros_status meros_parse_pdb(meros_atom_model *model, meros_span text, meros_error *err)
 {
     /* After END comes either a trajectory's next frame, or another chain from a file that was appended. */
     bool after_end = false, seen_chain[256] = {false};

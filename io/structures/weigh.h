@@ -2,7 +2,7 @@
  * files at most, however many there are. */
 #ifndef MEROS_WEIGH_H
 #define MEROS_WEIGH_H
-#include "meros.h"
+#include "base/types.h"
 
 double meros_weigh(const char *const *paths, int64_t count);
 

@@ -2,8 +2,8 @@
  * that memory with the function that lays it out. */
 #ifndef MEROS_ALIGN_WORKSPACE_H
 #define MEROS_ALIGN_WORKSPACE_H
+#include "base/types.h"
 #include "kernels/align/team.h"
-#include "meros.h"
 
 enum {
     MAX_WIDTH = 8,              /* columns of the dynamic programme that a lane holds */

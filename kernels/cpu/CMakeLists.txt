@@ -15,8 +15,7 @@ foreach(level ${levels})
   target_compile_definitions(meros_cpu_${level} PRIVATE MEROS_LEVEL=${level})
   target_compile_options(meros_cpu_${level} PRIVATE ${flags_${level}} -fno-trapping-math -Wno-psabi)
   target_link_libraries(meros_cpu_${level} PRIVATE OpenMP::OpenMP_C)
-  target_link_libraries(meros_cpu PUBLIC $<TARGET_OBJECTS:meros_cpu_${level}>)
-  add_dependencies(meros_cpu meros_cpu_${level})
+  target_sources(meros_cpu PRIVATE $<TARGET_OBJECTS:meros_cpu_${level}>)
 endforeach()
 
 # Checks on each step of the register tile would make the sanitized networks several times slower. Its loads and

@@ -47,6 +47,9 @@ class Usage(InFolder):
                 self.assertFails(message, *arguments, status=2)
         self.assertEqual(os.listdir(), ["a.pdb"])
 
+    def test_names_cannot_steer_the_terminal(self):
+        self.assertIn("refused a?b?c?dé:", meros("inspect", "a\x1bb\x7fc\x9bdé", "a.pdb", status=3).stderr)
+
     def test_a_run_names_its_device_and_weights(self):
         said = meros("segment", "a.pdb", "out").stderr
         self.assertRegex(said, r"device: cpu.*\n.*segmenter weights: bundled")

@@ -5,8 +5,6 @@
 
 #include "base/random.h"
 #include "host/devices/sharing.h"
-#include "io/safetensors.h"
-#include "models/bundled.h"
 #include "tests/check.h"
 
 enum { CHAINS = 24, LENGTH = 20, RESIDUES = CHAINS * LENGTH, ITEMS = 64 };
@@ -17,7 +15,7 @@ typedef struct {
     meros_alignment alignments[CHAINS];
 } results;
 
-static meros_checkpoint *embedder, *segmenter;
+static meros_weights embedder, segmenter;
 static const meros_limits limits = {2, (size_t)8 << 30, 0};
 
 static meros_crew *open_crew(const char *names)
@@ -25,8 +23,8 @@ static meros_crew *open_crew(const char *names)
     meros_crew *crew;
     meros_error err;
     require(meros_crew_open(&crew, names, &limits, &err), &err);
-    require(meros_crew_load_embedder(crew, embedder, &err), &err);
-    require(meros_crew_load_segmenter(crew, segmenter, &err), &err);
+    require(meros_crew_load_embedder(crew, &embedder, &err), &err);
+    require(meros_crew_load_segmenter(crew, &segmenter, &err), &err);
     return crew;
 }
 
@@ -140,12 +138,8 @@ static void by_load(meros_status on_second)
 int main(void)
 {
     meros_error err;
-    require(meros_safetensors_parse(&embedder, meros_bundled_embedder,
-                                    meros_bundled_embedder_end - meros_bundled_embedder, "", &err),
-            &err);
-    require(meros_safetensors_parse(&segmenter, meros_bundled_segmenter,
-                                    meros_bundled_segmenter_end - meros_bundled_segmenter, "", &err),
-            &err);
+    require(meros_weights_find(&embedder, MEROS_EMBEDDER, "bundled", &err), &err);
+    require(meros_weights_find(&segmenter, MEROS_SEGMENTER, "bundled", &err), &err);
     same_results("cpu",
                  (const char *[]){"cpu,cpu", "cpu,cpu,cpu", "cpu,cpu,cpu,cpu,cpu,cpu,cpu,cpu", "cpu,cpu:generic", NULL},
                  CHAINS);
@@ -153,7 +147,7 @@ int main(void)
     by_load(MEROS_OK);
     by_load(MEROS_E_MEMORY);
     by_load(MEROS_E_DEVICE);
-    free(embedder);
-    free(segmenter);
+    meros_weights_free(&embedder);
+    meros_weights_free(&segmenter);
     return check_failures != 0;
 }

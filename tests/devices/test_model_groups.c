@@ -38,8 +38,8 @@ static void run(results *out, meros_embedder *embedder, meros_segmenter *segment
     const meros_batch batch = {CHAINS, offset, ca, sequence, NULL};
     const meros_segment_options options = {.domain_ave_size = 200, .min_domain_size = 5, .min_fragment_size = 2};
     meros_error err;
-    require(meros_embed(embedder, &batch, *out->embeddings, &err), &err);
-    require(meros_segment(segmenter, &batch, &options, out->domain, out->confidence, &err), &err);
+    require(meros_embedder_run(embedder, &batch, *out->embeddings, &err), &err);
+    require(meros_segmenter_run(segmenter, &batch, &options, out->domain, out->confidence, &err), &err);
 }
 
 static void compare(const results *together, const results *apart)
