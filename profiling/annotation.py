@@ -13,10 +13,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 import sets
 from annotation_trials import DECOYS, Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
+from relatives import mean_and_interval
 from sets import Structure
 
 HERE = Path(__file__).resolve().parent
@@ -78,14 +77,9 @@ def judge(trial: Trial, rows: Sequence[dict[str, str]], known: set[str]) -> list
 def print_table(outcomes: Sequence[Outcome]) -> None:
     print("| measure | of | mean | 95% interval |\n| --- | --- | --- | --- |")
     for measure in sorted({outcome.measure for outcome in outcomes}):
-        groups = defaultdict(list)
-        for outcome in outcomes:
-            if outcome.measure == measure:
-                groups[outcome.superfamily].append(outcome.value)
-        sums, sizes = (np.array([f(values) for values in groups.values()]) for f in (np.sum, np.size))
-        draws = np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))
-        low, high = np.percentile(sums[draws].sum(1) / sizes[draws].sum(1), (2.5, 97.5))
-        print(f"| {measure} | {sizes.sum()} | {sums.sum() / sizes.sum():.3f} | {low:.3f} to {high:.3f} |")
+        own = [outcome for outcome in outcomes if outcome.measure == measure]
+        mean, low, high = mean_and_interval([o.value for o in own], [o.superfamily for o in own])
+        print(f"| {measure} | {len(own)} | {mean:.3f} | {low:.3f} to {high:.3f} |")
 
 
 def main() -> None:

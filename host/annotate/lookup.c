@@ -139,6 +139,7 @@ static meros_status align_step(meros_pieces *pieces, int32_t first, int64_t dept
                 meros_findings_add(&findings, p, (meros_neighbour){vote->row, vote->cosine}, piece->aligned);
             }
         }
+        pieces->alignments += meros_findings_count(&findings);
         status = meros_findings_align(&findings, searcher, meros_pieces_batch(pieces), err);
         if (!status) status = count_votes(pieces, &findings, searcher, err);
         meros_findings_free(&findings);

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     const meros_chains *chains;
     int32_t count;
+    int64_t alignments; /* made for them so far */
     meros_buffer pieces, offsets;
     meros_buffer positions, ca, sequence; /* for each residue; the first is its place in the chain, and rises */
 } meros_pieces;

@@ -15,7 +15,7 @@
 #include "host/report/colour_scripts.h"
 
 /* What the journal carries from run to run. Times are in microseconds. */
-enum { SEGMENT_TIME, SEARCH_TIME, MEND_TIME, TIMES, LISTED_CHAINS = TIMES, COUNTS };
+enum { SEGMENT_TIME, SEARCH_TIME, MEND_TIME, TIMES, LISTED_CHAINS = TIMES, PIECES, ALIGNMENTS, COUNTS };
 
 typedef struct {
     meros_session *session;
@@ -98,6 +98,8 @@ static meros_status annotate(annotate_job *job, rows_task *result, meros_error *
     result->counts[SEARCH_TIME] = microseconds_since(&time);
     if (segments && meros_mend(pieces, &searcher, err)) return err->status;
     result->counts[MEND_TIME] = microseconds_since(&time);
+    result->counts[PIECES] = pieces->count;
+    result->counts[ALIGNMENTS] = pieces->alignments;
     return session->settings->report ? meros_show_hits(&result->report, pieces, &searcher, err) : MEROS_OK;
 }
 
@@ -189,12 +191,12 @@ static meros_status check_choppings(annotate_job *job, meros_error *err)
 static json_t *make_record(const annotate_job *job)
 {
     static const char *const stages[TIMES] = {"segment", "search", "mend"};
-    json_t *record = meros_record_new(job->session, job->journal.identity),
-           *seconds = json_object_get(record, "seconds");
-    json_t *total = json_object_get(seconds, "total");
+    json_t *record = meros_record_new(job->session, job->journal.identity);
+    json_t *seconds = json_object_get(record, "seconds"), *total = json_object_get(seconds, "total");
     json_real_set(total, json_real_value(total) + job->journal.earlier_seconds);
-    bool ok =
-        json_object_set_new(json_object_get(record, "counts"), "restarts", json_integer(job->journal.restarts)) == 0;
+    json_t *counts = json_pack("{s:I, s:I, s:I}", "restarts", (json_int_t)job->journal.restarts, "pieces",
+                               (json_int_t)job->counts[PIECES], "alignments", (json_int_t)job->counts[ALIGNMENTS]);
+    bool ok = json_object_update_new(json_object_get(record, "counts"), counts) == 0;
     for (int t = 0; t < TIMES; t++) ok &= json_object_set_new(seconds, stages[t], json_real(job->counts[t] / 1e6)) == 0;
     if (!ok) json_decref(record);
     return ok ? record : NULL;

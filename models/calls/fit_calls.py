@@ -152,6 +152,7 @@ def write_header(fitted: Sequence[Floats]) -> None:
         "/* models/calls/coefficients.h - written by fit_calls.py: a row for each level of CATH. */\n"
         "#ifndef MEROS_CALL_COEFFICIENTS_H\n#define MEROS_CALL_COEFFICIENTS_H\n\n"
         f"enum {{ MEROS_CALL_FEATURES = {len(fitted[0])} }};\n\n"
+        "/* clang-format off */\n"
         f"static const float meros_call_coefficients[][MEROS_CALL_FEATURES] = {{\n{rows}}};\n\n#endif\n"
     )
 

@@ -85,7 +85,9 @@ class Annotate(InFolder):
         (refused,) = read_table("out_refused.tsv")
         self.assertEqual((refused["file"], refused["cause"]), ("in/c.pdb", "not_structure"))
         run = record("out")
-        counted = {name: count for name, count in run["counts"].items() if count}
+        counted = {
+            name: count for name, count in run["counts"].items() if count and name not in ("pieces", "alignments")
+        }
         self.assertEqual(counted, {"chains": 2, "refused": 1, "domains": 2, "match": 1, "no match": 1, "no domain": 1})
         self.assertEqual((run["weights"]["segmenter"]["source"], run["database"]["domains"]), ("bundled", 4))
         self.assertIs(run["options"]["length_conditional_iterate"], True)
