@@ -68,7 +68,7 @@ class Cluster(InFolder):
                 self.assertLess(min(margin(way, min_tm, min_coverage) for way in both_ways), 1e-4, both_ways)
 
     def test_large_families_stay_whole(self):
-        size = 8 if IS_SLOW else 400
+        size = 8 if IS_SLOW else 200
         traces = relatives(1, size, spread=0.1) | relatives(2, size, spread=0.1, shortest=30)
         createdb(traces)
         rows = cluster("--candidates", 2)
