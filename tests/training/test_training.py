@@ -26,6 +26,8 @@ from safetensors.torch import load_file
 import networks
 import tiled_embedder
 
+tiled_embedder.TILES, tiled_embedder.BLOCKS = 32, 16  # a batch of a few domains
+
 TRAIN = Path(__file__).parents[2] / "models/train"
 LENGTH, LABELS = 60, ("1.10.8.10", "2.60.40.10")
 
