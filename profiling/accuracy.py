@@ -15,9 +15,8 @@ from pathlib import Path
 import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "models/train"))
-from relatives import mean_and_interval
-
 from corpus import Entry, Integers, iou, node, of_split, overlaps, parse_chopping, read_set
+from relatives import mean_and_interval
 from sets import Structure, write_traces
 
 HERE = Path(__file__).resolve().parent
@@ -53,7 +52,7 @@ def by_confidence(
 ) -> Iterator[Row]:
     band = np.digitize(confidence, CONFIDENCE_EDGES)
     for number, (low, high) in enumerate(zip(CONFIDENCE_EDGES, CONFIDENCE_EDGES[1:], strict=False), 1):
-        cases = np.flatnonzero(band == number)
+        cases = np.flatnonzero(band == number).tolist()
         yield f"{what}, at confidence {low} to {min(high, 1)}", [values[i] for i in cases], [groups[i] for i in cases]
 
 

@@ -15,6 +15,7 @@ Integers = NDArray[np.int64]
 
 LETTERS = "ARNDCQEGHILKMFPSTWYV"  # the segmenter's order of residue types; any other is type 20
 LEVELS = 4  # class, architecture, topology, superfamily
+SPLITS = ("train", "valid", "test")
 HELD_OUT_ONE_IN = 12
 NEWEST_FORMAT = 2
 
@@ -89,8 +90,11 @@ def read_set(path: Path) -> list[Entry]:
 
 def read_splits(path: Path) -> dict[str, str]:
     """Of a table whose rows start with a name, and have 'train', 'valid' or 'test' in some later column."""
-    rows = (line.split("\t") for line in path.read_text(encoding="utf-8-sig").splitlines())
-    return {row[0]: cell.strip() for row in rows for cell in row[1:] if cell.strip() in ("train", "valid", "test")}
+    rows = (line.split("\t") for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines())
+    splits = {row[0].strip(): cell for row in rows for cell in map(str.strip, row[1:]) if cell in SPLITS}
+    if not splits:
+        raise ValueError(f"{path}: no row has a name, then a tab, then train, valid or test")
+    return splits
 
 
 class Place(NamedTuple):
