@@ -43,8 +43,8 @@ def measure(
     seconds, used, chains = time.perf_counter() - start, processor_seconds(server) - used, sum(map(len, jobs))
     memory = f"{server.peak_bytes() >> 20} MiB" if server else ""
     print(
-        f"| {case} | {statistics.median(latencies):.3f} s | {max(latencies):.2f} s | {chains / seconds:.2f} "
-        f"| {1000 * used / chains:.0f} ms | {memory} |",
+        f"| {case} | {1000 * used / chains:.0f} ms | {statistics.median(latencies):.3f} s | {max(latencies):.2f} s "
+        f"| {chains / seconds:.2f} | {memory} |",
         flush=True,
     )
     return [row for table in tables for row in table]
@@ -74,7 +74,7 @@ def main() -> None:
         reply = server.post(given.command, inputs[0].read_bytes(), name=inputs[0].name)
         return str(reply.json["files"][TABLES[given.command]])
 
-    print("| | median wait | longest | chains/s | CPU time a chain | peak memory |\n" + "| --- " * 6 + "|")
+    print("| | CPU time a chain | median wait | longest | chains/s | peak memory |\n" + "| --- " * 6 + "|")
     wanted = measure("command line, one run for all", run, [paths], 1, None)
     assert measure("command line, a run for each", run, singly, 1, None) == wanted
     server = Server(given.program, *shared, given.database)

@@ -100,9 +100,12 @@ void meros_request_receive(meros_request *request, const char *data, size_t byte
 {
     meros_buffer *upload = &request->upload;
     check_size(request, upload->size + bytes);
-    if (!request->problem.status) meros_buffer_append(upload, data, bytes);
-    if (!request->problem.status && (upload->failed || (request->service->upload_room -= (long long)bytes) < 0))
-        refuse_for_memory(request);
+    if (!request->problem.status) {
+        const long long taken = (long long)bytes;
+        meros_buffer_append(upload, data, bytes);
+        if (upload->failed || atomic_fetch_sub(&request->service->upload_room, taken) < taken)
+            refuse_for_memory(request);
+    }
     if (request->problem.status) drop_upload(request);
 }
 
