@@ -245,7 +245,7 @@ bool meros_carve(const meros_scored_chain *chain, const meros_judge *judge, int3
     carving c = {.judge = judge, .graph = meros_graph_of(chain), .parts = 1};
     const size_t blocks = c.graph.count, most_parts = PARTS_PER_BLOCK * blocks + 1;
     c.part_of = calloc(blocks, sizeof *c.part_of);
-    c.part = malloc(most_parts * sizeof *c.part);
+    c.part = calloc(most_parts, sizeof *c.part);
     int32_t *number = calloc(most_parts, sizeof *number), *size = calloc(blocks + 1, sizeof *size);
     float *rating = calloc(blocks + 1, sizeof *rating);
     meros_region region;

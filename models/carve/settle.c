@@ -41,8 +41,8 @@ static float cost_of_cutting_before(const meros_graph *graph, int32_t residue)
 /* Of the boundary before block b, from -`back` to `on`. */
 static int32_t best_shift(const meros_graph *graph, const int32_t *of_block, int32_t b, int32_t back, int32_t on)
 {
-    const meros_quad lean[2] = {lean_of(graph, of_block, b - 1, of_block[b - 1], of_block[b]),
-                                lean_of(graph, of_block, b, of_block[b - 1], of_block[b])};
+    const meros_quad before = lean_of(graph, of_block, b - 1, of_block[b - 1], of_block[b]);
+    const meros_quad after = lean_of(graph, of_block, b, of_block[b - 1], of_block[b]);
     int32_t best = 0;
     float held = 0, most = -INFINITY;
     for (int32_t shift = -back; shift <= on; shift++) {
@@ -52,7 +52,7 @@ static int32_t best_shift(const meros_graph *graph, const int32_t *of_block, int
             most = value;
             best = shift;
         }
-        if (shift < on) held += lean[shift >= 0][shift & (MEROS_BLOCK - 1)];
+        if (shift < on) held += shift < 0 ? before[MEROS_BLOCK + shift] : after[shift];
     }
     return best;
 }
