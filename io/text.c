@@ -25,6 +25,8 @@ meros_status meros_text_clean(meros_span *text, meros_buffer *bytes, meros_error
     while (length >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0) start += 3, length -= 3;
     if (length && start[length - 1] == '\0') length--; /* as MMseqs2 and Foldcomp end their entries */
     if (memchr(start, '\0', length)) return meros_fail(err, MEROS_E_FORMAT, "holds binary data, not text");
+    if (memchr(start, '\033', length))
+        return meros_fail(err, MEROS_E_FORMAT, "holds a terminal's escape codes; save it without colours");
     *text = (meros_span){start, unify_line_ends(start, length)};
     return MEROS_OK;
 }

@@ -13,7 +13,7 @@ typedef struct {
 } meros_span;
 
 /* The text in `bytes`, which it rewrites in place: no byte-order mark, and every line ended by LF alone.
- * Refuses UTF-16 and binary data, with a message that lacks a subject ("holds binary data"). */
+ * Refuses UTF-16, binary data and escape codes, with a message that lacks a subject ("holds binary data"). */
 meros_status meros_text_clean(meros_span *text, meros_buffer *bytes, meros_error *err);
 
 /* Takes the first line, without its LF, off `text`. False at the end. */

@@ -56,7 +56,9 @@ def judge(trial: Trial, rows: Sequence[dict[str, str]], known: set[str]) -> list
         called |= {number} if row["cath"] else set()
         if is_sure:
             outcomes.append(Outcome("sure calls that are right", code, is_right))
-            outcomes.append(Outcome(f"the same, among those of depth {depth}", code, is_right))
+            outcomes.append(
+                Outcome(f"sure calls that are right: of a {'fold' if depth == 3 else 'superfamily'}", code, is_right)
+            )
         if trial.kind in DECOYS:
             outcomes.append(Outcome(f"decoys with a wrong sure call: {trial.kind}", code, is_sure and not is_right))
     for number, code in enumerate([] if trial.kind in DECOYS else trial.codes, 1):

@@ -16,7 +16,7 @@ const PLDDT_BANDS = [ // AlphaFold's own
 const STATUS_MEANINGS = {
   hit: "This is the label of its best hit.",
   partial: "Its relative explains only part of it, or is much larger.",
-  "no match": "It is compact and confidently modelled, but nothing in the database is likely to share its fold.",
+  "no match": "It is compact and confidently modelled, but nothing in the database is sure to share its fold.",
   "not globular": "It is too loosely packed for its shape to tell one fold from another.",
   "low pLDDT": "The model is too uncertain here to be judged.",
   "no hit": "Nothing in the database passed the search's thresholds.",

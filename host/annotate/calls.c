@@ -1,4 +1,4 @@
-/* host/annotate/calls.c - a logistic model for each level, which models/calls/fit_calls.py fits on the same features.
+/* host/annotate/calls.c - a logistic model for each level, which models/train/fit_calls.py fits on the same features.
  */
 #include "host/annotate/calls.h"
 
@@ -6,7 +6,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "models/calls/coefficients.h"
+#include "host/annotate/coefficients.h"
+
+enum { TOPOLOGY_PARTS = 3 };
 
 static const float LEAST_PROBABILITY = 1e-3F; /* also stands for a candidate that is not there */
 static const float AMPLE_PACKING = 5, AMPLE_LENGTH = 400, AMPLE_IDENTITY = 0.6F;
@@ -16,12 +18,11 @@ size_t meros_label_length(const char *label, meros_level level)
 {
     const size_t whole = strlen(label);
     if (strspn(label, "0123456789.") < whole) return level == MEROS_SUPERFAMILY ? whole : 0;
-    size_t length = strcspn(label, ".");
-    for (meros_level above = MEROS_CLASS; above < level; above++) {
-        if (!label[length]) return 0;
+    size_t length = 0;
+    int parts = 0;
+    for (; length < whole && parts < TOPOLOGY_PARTS + (int)level; parts++)
         length += 1 + strcspn(label + length + 1, ".");
-    }
-    return length;
+    return level == MEROS_TOPOLOGY || parts > TOPOLOGY_PARTS ? length : 0;
 }
 
 void meros_vote_label(meros_vote *vote, const char *label)
@@ -30,11 +31,6 @@ void meros_vote_label(meros_vote *vote, const char *label)
         const size_t length = meros_label_length(label, level);
         vote->node[level] = length ? (uint32_t)XXH3_64bits(label, length) | 1 : 0;
     }
-}
-
-bool meros_vote_has_label(const meros_vote *vote)
-{
-    return vote->node[MEROS_CLASS] || vote->node[MEROS_SUPERFAMILY];
 }
 
 static float log_odds(float probability)
@@ -99,11 +95,6 @@ meros_call meros_call_of(const meros_vote *best, const meros_vote *votes, int32_
 
 meros_level meros_call_level(const meros_call *call, const meros_vote *vote)
 {
-    meros_level chosen = MEROS_SUPERFAMILY;
-    for (int level = MEROS_SUPERFAMILY; level >= 0; level--) {
-        if (!vote->node[level]) continue;
-        chosen = level;
-        if (call->level[level] >= MEROS_SURE) break;
-    }
-    return chosen;
+    const bool is_deep = vote->node[MEROS_SUPERFAMILY] && call->level[MEROS_SUPERFAMILY] >= MEROS_SURE;
+    return is_deep || !vote->node[MEROS_TOPOLOGY] ? MEROS_SUPERFAMILY : MEROS_TOPOLOGY;
 }

@@ -4,10 +4,11 @@
 #define MEROS_CALLS_H
 #include "base/types.h"
 
-typedef enum { MEROS_CLASS, MEROS_ARCHITECTURE, MEROS_TOPOLOGY, MEROS_SUPERFAMILY, MEROS_LEVELS } meros_level;
+/* A class or an architecture alone is what a new fold has too, so those are never called. */
+typedef enum { MEROS_TOPOLOGY, MEROS_SUPERFAMILY, MEROS_LEVELS } meros_level;
 
-#define MEROS_SURE 0.9F   /* of a level that is reported */
-#define MEROS_LIKELY 0.5F /* of the fold of a target that is reported */
+#define MEROS_SURE 0.9F   /* of a level that is called */
+#define MEROS_LIKELY 0.5F /* of the fold of a target that is named */
 
 typedef struct {
     int64_t row;
@@ -25,11 +26,10 @@ typedef struct {
 /* The length of a label down to a level; 0 if it lacks that level. One that is no CATH code names a superfamily. */
 size_t meros_label_length(const char *label, meros_level level);
 void meros_vote_label(meros_vote *vote, const char *label);
-bool meros_vote_has_label(const meros_vote *vote);
 
 /* `best` is one of the aligned votes. */
 meros_call meros_call_of(const meros_vote *best, const meros_vote *votes, int32_t count, int32_t length, float packing);
-/* The deepest level of the vote's label that is sure, or else its shallowest. */
+/* The level of the vote's label to call, given that its fold is sure. */
 meros_level meros_call_level(const meros_call *call, const meros_vote *vote);
 
 #endif

@@ -92,7 +92,7 @@ static meros_status write_row(describer *d, int32_t p, meros_row row, meros_erro
     return MEROS_OK;
 }
 
-static meros_status write_hit(describer *d, int32_t p, meros_row row, meros_error *err)
+static meros_status write_target(describer *d, int32_t p, meros_row row, meros_error *err)
 {
     const meros_piece *piece = meros_piece_at(d->pieces, p);
     const meros_match *match = meros_piece_match(piece);
@@ -115,7 +115,7 @@ static meros_status write_hit(describer *d, int32_t p, meros_row row, meros_erro
     row.text[ROW_ALIGNED] = d->aligned.data;
     row.text[ROW_TARGET] = target.name;
     row.text[ROW_TARGET_LABEL] = label;
-    row.text[ROW_CATH] = cath;
+    row.text[ROW_CATH] = meros_is_hit(row.numbers.verdict) ? cath : NULL;
     meros_row_numbers *n = &row.numbers;
     n->t_len = match->length;
     n->ali_len = match->ali_len;
@@ -155,7 +155,9 @@ static meros_status write_domain(describer *d, int32_t p, int32_t number, meros_
     row.numbers.cut = piece->cut;
     row.numbers.plddt = piece->plddt;
     row.numbers.segment_confidence = segment_confidence(d, p);
-    return (meros_is_hit(row.numbers.verdict) ? write_hit : write_row)(d, p, row, err);
+    const bool names_target =
+        row.numbers.verdict <= MEROS_UNMATCHED && piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY;
+    return (names_target ? write_target : write_row)(d, p, row, err);
 }
 
 /* Domains that the user gave keep their numbers. */

@@ -82,14 +82,14 @@ static meros_status count_vote(meros_piece *piece, int32_t length, const meros_f
     return MEROS_OK;
 }
 
-/* Much of TED has no label. A target without one is reported only if it is the more likely to be a relative at all. */
+/* Much of TED has no label. A better target without one is reported only where no labelled one is sure. */
 static void make_call(meros_piece *piece, int32_t length)
 {
     const meros_vote *best = &piece->best.vote, *labelled = &piece->best_labelled.vote;
     if (piece->best_labelled.length)
         piece->call = meros_call_of(labelled, piece->votes, piece->aligned, length, piece->packing);
-    piece->is_labelled = piece->best_labelled.length &&
-                         (labelled->row == best->row || piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY);
+    piece->is_labelled =
+        piece->best_labelled.length && (labelled->row == best->row || piece->call.level[MEROS_TOPOLOGY] >= MEROS_SURE);
     if (!piece->is_labelled) piece->call = meros_call_of(best, piece->votes, piece->aligned, length, piece->packing);
 }
 

@@ -102,7 +102,7 @@ static void propose_splits(mender *m, int32_t p)
     const bool is_hit = meros_is_hit(verdict(m->pieces, p));
     if (!meros_piece_is_sound(&piece)) return;
     propose_split(m, p, is_hit ? meros_piece_match(&piece)->remainder : piece.part.remainder);
-    if (piece.call.level[MEROS_TOPOLOGY] < MEROS_SURE) propose_split(m, p, (meros_stretch){0, piece.neck});
+    if (!is_hit) propose_split(m, p, (meros_stretch){0, piece.neck});
 }
 
 static bool is_among(const int32_t *list, int32_t p)
@@ -142,9 +142,8 @@ static void propose_join(mender *m, int32_t chain, change join)
 
 static bool may_be_a_part(const mender *m, int32_t p)
 {
-    const meros_piece *piece = meros_piece_at(m->pieces, p);
-    const bool is_sure = meros_is_hit(verdict(m->pieces, p)) && piece->call.level[MEROS_TOPOLOGY] >= MEROS_SURE;
-    return !is_sure || meros_piece_match(piece)->vote.t_tm < WHOLE_TM;
+    return !meros_is_hit(verdict(m->pieces, p)) ||
+           meros_piece_match(meros_piece_at(m->pieces, p))->vote.t_tm < WHOLE_TM;
 }
 
 static bool was_proposed(const mender *m, size_t since, change join)

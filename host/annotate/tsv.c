@@ -11,7 +11,7 @@ const char meros_domains_header[] =
     "p_superfamily\tp_fold\tevalue\taccession\tgene\ttaxon\tchain_len\n";
 const char meros_refused_header[] = "file\tmember\tcause\tdetail\n";
 
-enum { HIT_COLUMNS = 15 };
+enum { TARGET_COLUMNS = 15 };
 
 static const char *const cut_names[] = {"given", "segmenter", "joined", "split"};
 
@@ -27,7 +27,7 @@ static void number(FILE *file, int decimals, double value)
     if (!isnan(value)) fprintf(file, "%.*f", decimals, value);
 }
 
-static void write_hit(FILE *file, const meros_row *row)
+static void write_target(FILE *file, const meros_row *row)
 {
     const meros_row_numbers *n = &row->numbers;
     text(file, row->text[ROW_TARGET]);
@@ -50,8 +50,8 @@ void meros_write_domain(FILE *file, const meros_row *row, const char *cath_name)
     number(file, 4, n->segment_confidence);
     number(file, 2, n->plddt);
     text(file, has_domain ? cut_names[n->cut] : "");
-    if (is_hit) write_hit(file, row);
-    for (int column = 0; !is_hit && column < HIT_COLUMNS; column++) fputc('\t', file);
+    if (n->t_len) write_target(file, row);
+    for (int column = 0; !n->t_len && column < TARGET_COLUMNS; column++) fputc('\t', file);
     text(file, row->text[ROW_ACCESSION]);
     text(file, row->text[ROW_GENE]);
     number(file, 0, n->taxon ? (double)n->taxon : NAN);

@@ -21,7 +21,7 @@ meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
     const meros_match *match = meros_piece_match(piece);
     const bool is_homologous = match->ali_len >= HOMOLOGOUS_LENGTH && match->vote.identity >= HOMOLOGOUS_IDENTITY;
     if (piece->plddt < LEAST_PLDDT) return MEROS_LOW_PLDDT;
-    const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_LIKELY;
+    const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_SURE;
     if (piece->packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;
     if (!is_hit) return piece->plddt < GOOD_PLDDT ? MEROS_LOW_PLDDT : MEROS_UNMATCHED;
     const int32_t longer = length > match->length ? length : match->length;

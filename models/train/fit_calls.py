@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Fits the confidence of `meros annotate`, and writes coefficients.h beside this file.
+"""Fits the confidence of `meros annotate`, and writes host/annotate/coefficients.h.
 
-    PYTHONPATH=profiling models/calls/fit_calls.py DATA DB WORK
+    PYTHONPATH=profiling models/train/fit_calls.py DATA DB WORK
 
 DATA holds cath.npz, chains.npz and afdb.npz, and DB is cath.npz as a labelled database. One search of the `valid`
 queries, kept in the folder WORK, stands for many: leaving candidates out makes a database without the query's
@@ -22,10 +22,11 @@ from numpy.typing import NDArray
 import sets
 from annotation_trials import DECOYS, Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
 
-HERE = Path(__file__).resolve().parent
+ROOT = Path(__file__).resolve().parents[2]
 CANDIDATES, FIRST_STEP = 100, 20
 COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold,seq_id"
-LEVELS = ("class", "architecture", "topology", "superfamily")
+LEVELS = {"topology": 3, "superfamily": 4}
+ERROR_WEIGHT = 2  # so that a call at 0.9 is right 95 times in 100
 Floats = NDArray[np.float64]
 
 
@@ -135,10 +136,10 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
         packing = packing_of(ca)
         cases += [(piece, len(ca), packing, weight, votes) for weight, votes in databases(piece, rng) if votes]
     weights, fitted = np.array([case[3] for case in cases]), []
-    for depth, level in enumerate(LEVELS, 1):
+    for level, depth in LEVELS.items():
         x = np.array([features(votes, depth, length, packing) for _, length, packing, _, votes in cases])
         y = np.array([p.trial.is_right(p.residues, cut_code(votes[0].code, depth)) for p, *_, votes in cases], float)
-        fitted.append(logistic_regression(x, y, weights))
+        fitted.append(logistic_regression(x, y, weights * np.where(y, 1, ERROR_WEIGHT)))
         is_sure = x @ fitted[-1] >= np.log(9)
         right = np.average(y[is_sure], weights=weights[is_sure])
         found = np.average(is_sure, weights=weights * y)
@@ -148,8 +149,8 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
 
 def write_header(fitted: Sequence[Floats]) -> None:
     rows = "".join(f"    {{{', '.join(f'{value:.4f}F' for value in row)}}},\n" for row in fitted)
-    (HERE / "coefficients.h").write_text(
-        "/* models/calls/coefficients.h - written by fit_calls.py: a row for each level of CATH. */\n"
+    (ROOT / "host/annotate/coefficients.h").write_text(
+        "/* host/annotate/coefficients.h - written by models/train/fit_calls.py: topology, then superfamily. */\n"
         "#ifndef MEROS_CALL_COEFFICIENTS_H\n#define MEROS_CALL_COEFFICIENTS_H\n\n"
         f"enum {{ MEROS_CALL_FEATURES = {len(fitted[0])} }};\n\n"
         "/* clang-format off */\n"
@@ -161,7 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "database", "work"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--meros", type=Path, default=HERE.parents[1] / "build/meros")
+    parser.add_argument("--meros", type=Path, default=ROOT / "build/meros")
     options = parser.parse_args()
     cath = sets.from_npz(options.data / "cath.npz")
     held_out = {structure.label for structure in cath if structure.split == "test"}
