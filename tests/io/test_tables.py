@@ -115,6 +115,7 @@ class Tables(InFolder):
             ("--labels", "", "no line holds a name and a label"),
             ("--labels", "b\nc\n", "no line holds a name and a label"),
             ("--labels", "b\t1.1".encode("utf-16"), "is UTF-16"),
+            ("--labels", "\x1b[31mb\x1b[0m\t1.1", "escape codes"),
             ("--labels", "b\t1.1\nb\t1.2\n", "lines 1 and 2 give 'b' different values"),
             ("--labels", "c\t1.1\n", "no row applies to any input"),
             ("--choppings", "c\t1-9\n", "no row applies to any input"),
