@@ -45,6 +45,7 @@ requirements:
     - zlib
     # The pkg-config files of cairo name these.
     - expat
+    - freetype
     - xorg-xorgproto
     - if: cuda
       then:
