@@ -28,8 +28,9 @@ install(EXPORT meros FILE meros-config.cmake NAMESPACE meros:: DESTINATION ${lib
 install(FILES ${here}/meros-config-version.cmake DESTINATION ${lib}/cmake/meros)
 
 # The Python package loads the library through a link beside it. build/python is the same package, for the tests.
-set(MEROS_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes, under the prefix")
-file(RELATIVE_PATH installed_library /${MEROS_PYTHON_DIR}/meros /${lib}/libmeros.so.${PROJECT_VERSION})
+set(MEROS_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes")
+cmake_path(ABSOLUTE_PATH MEROS_PYTHON_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE python_folder)
+file(RELATIVE_PATH installed_library ${python_folder}/meros ${CMAKE_INSTALL_FULL_LIBDIR}/libmeros.so.${PROJECT_VERSION})
 file(MAKE_DIRECTORY ${here}/link ${PROJECT_BINARY_DIR}/python/meros)
 file(CREATE_LINK ${installed_library} ${here}/link/libmeros.so SYMBOLIC)
 install(DIRECTORY ../python/meros/ ${here}/link/ DESTINATION ${MEROS_PYTHON_DIR}/meros PATTERN __pycache__ EXCLUDE)

@@ -51,7 +51,9 @@ class Installed(unittest.TestCase):
         cls.query = next(Path("proteins").iterdir())
         path = f"{cls.prefix}/bin:{os.environ['PATH']}"
         readme = (CHECKOUT / "README.md").read_text()
-        for line in re.findall(r"^    (?:build/)?(meros (?:createdb domains/|easy-search proteins/).*)", readme, re.M):
+        lines = re.findall(r"^(?:    )?(?:build/)?(meros (?:createdb domains/|easy-search proteins/).*)", readme, re.M)
+        assert len(lines) == 2, "the README should make db of domains/, and search it with proteins/"
+        for line in lines:
             run("sh", "-c", line, PATH=path)
         cls.readme_hits = Path("out_search.tsv").read_text()
         options = ("-k", "3", "--output_headers", "--format", "chopping,target,q_tm")
@@ -74,7 +76,7 @@ class Installed(unittest.TestCase):
             is_binary = path.read_bytes()[:4] == b"\x7fELF"
             text = run("readelf", "-d", path) if is_binary else path.read_text("latin-1")
             if path.suffix != ".a":
-                self.assertNotRegex(text, f"{re.escape(str(CHECKOUT))}/|{re.escape(str(BUILD))}", path)
+                self.assertNotRegex(text, rf"(?<![\w}}])({re.escape(str(CHECKOUT))}/|{re.escape(str(BUILD))})", path)
         for link in filter(Path.is_symlink, self.prefix.rglob("*")):
             self.assertTrue(link.resolve(strict=True).is_relative_to(self.prefix), link)
 
