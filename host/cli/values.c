@@ -66,7 +66,7 @@ static meros_status add_text(meros_texts *field, const option *given, const char
     return MEROS_OK;
 }
 
-meros_status set_option(meros_settings *settings, const option *given, const char *text, meros_error *err)
+static meros_status set_field(meros_settings *settings, const option *given, const char *text, meros_error *err)
 {
     void *field = (char *)settings + given->field;
     if (given->type == INTEGER || given->type == NUMBER) return set_number(field, given, text, err);
@@ -79,6 +79,24 @@ meros_status set_option(meros_settings *settings, const option *given, const cha
         *(bool *)field = true;
     else
         *(const char **)field = text;
+    return MEROS_OK;
+}
+
+/* An E-value takes the place of Merizo-search's cruder limits, which multi-domain search still needs. */
+static void settle_limits(meros_settings *settings, const option *given)
+{
+    settings->gave_min_tm |= given->field == offsetof(meros_settings, min_tm);
+    settings->gave_min_coverage |= given->field == offsetof(meros_settings, min_coverage);
+    if (isnan(settings->max_evalue)) return;
+    const meros_settings usual = meros_default_settings();
+    if (!settings->gave_min_tm) settings->min_tm = settings->multi_domain ? usual.min_tm : 0;
+    if (!settings->gave_min_coverage) settings->min_coverage = settings->multi_domain ? usual.min_coverage : 0;
+}
+
+meros_status set_option(meros_settings *settings, const option *given, const char *text, meros_error *err)
+{
+    if (set_field(settings, given, text, err)) return err->status;
+    settle_limits(settings, given);
     return MEROS_OK;
 }
 

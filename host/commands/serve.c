@@ -45,11 +45,11 @@ static meros_status set_offered_option(meros_settings *settings, const char *nam
     while (strcmp(known->name, name) != 0) known++;
     option row = *known;
     as_offered(&row);
-    if (row.type != FLAG) return set_option(settings, &row, value, err);
-    const bool is_on = !*value || meros_span_among(meros_span_of(value), "true 1");
-    if (!is_on && !meros_span_among(meros_span_of(value), "false 0"))
+    if (row.type != FLAG || !*value || meros_span_among(meros_span_of(value), "true 1"))
+        return set_option(settings, &row, value, err);
+    if (!meros_span_among(meros_span_of(value), "false 0"))
         return meros_fail(err, MEROS_E_USAGE, "--%s takes true or false, not '%s'", name, value);
-    *(bool *)((char *)settings + row.field) = is_on;
+    *(bool *)((char *)settings + row.field) = false;
     return MEROS_OK;
 }
 

@@ -100,6 +100,12 @@ class Search(unittest.TestCase):
                 got = self.search(*words(changes), "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
                 self.assertHits(got, {**RULES, **changes})
 
+    def test_an_e_value_replaces_the_other_limits(self):
+        for given in ({}, {"-m": 0.5}, {"-c": 0.7}):
+            rules = {"-k": 99, "-e": 1e9, **given}
+            got = self.search(*words(rules), "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
+            self.assertHits(got, {**RULES, "-m": 0, "-c": 0, **rules})
+
     def test_insignificant_hits(self):
         self.search("-k", 2, "--report_insignificant_hits", "--format", f"{SHARED_COLUMNS},emb_rank,emb_score,evalue")
         got = read_table(self.folder / "out_search_insignificant.tsv")

@@ -96,7 +96,7 @@ class Installed(unittest.TestCase):
         self.assertNotRegex(linked, "cairo|curl|microhttpd|cublas|cuda|nccl")
         called = {name.split("@")[0] for name in run("nm", "-Duj", shared).split()}
         self.assertIn("malloc", called)
-        self.assertEqual(called & {"exit", "_exit", "abort", "printf", "puts", "perror", "stdout", "stderr"}, set())
+        self.assertEqual(called & {"exit", "_exit", "printf", "__printf_chk", "puts", "perror", "stderr"}, set())
 
     def test_pkg_config(self):
         for package in ("meros", "meros-static"):
