@@ -198,20 +198,35 @@ static bool can_be_taken(const mender *m, const change *c)
     return can;
 }
 
+static bool has_hit(const mender *m, const change *c)
+{
+    return meros_is_hit(verdict(m->pieces, c->new[0])) ||
+           (c->new[1] >= 0 && meros_is_hit(verdict(m->pieces, c->new[1])));
+}
+
 static void take_best_changes(mender *m)
 {
     change *const changes = m->changes.data, *const end = changes + m->changes.size / sizeof *changes;
     for (change *c = changes; c < end; c++) {
-        const bool has_hit = meros_is_hit(verdict(m->pieces, c->new[0])) ||
-                             (c->new[1] >= 0 && meros_is_hit(verdict(m->pieces, c->new[1])));
         const float needed = explained(m->pieces, c->old, MOST_JOINED) * (1 + LEAST_GAIN_SHARE) + LEAST_GAIN;
-        c->gain = has_hit ? explained(m->pieces, c->new, 2) - needed : 0;
+        c->gain = has_hit(m, c) ? explained(m->pieces, c->new, 2) - needed : 0;
     }
     qsort(changes, end - changes, sizeof *changes, by_gain);
     for (const change *c = changes; c < end; c++) {
         if (!can_be_taken(m, c)) continue;
         set_domain(m, c->old, MOST_JOINED, false);
         set_domain(m, c->new, 2, true);
+    }
+}
+
+/* Further candidates may have shown a hit to have rivals. */
+static void undo_doubtful_changes(mender *m)
+{
+    const change *const changes = m->changes.data, *const end = changes + m->changes.size / sizeof *changes;
+    for (const change *c = changes; c < end; c++) {
+        if (!meros_piece_at(m->pieces, c->new[0])->is_domain || has_hit(m, c)) continue;
+        set_domain(m, c->new, 2, false);
+        set_domain(m, c->old, MOST_JOINED, true);
     }
 }
 
@@ -228,7 +243,9 @@ static meros_status run_round(mender *m, const meros_searcher *searcher, meros_e
     if (pieces->count == known) return MEROS_OK;
     if (meros_look_up(pieces, known, searcher, err)) return err->status;
     take_best_changes(m);
-    return meros_look_further(pieces, known, searcher, err);
+    if (meros_look_further(pieces, known, searcher, err)) return err->status;
+    undo_doubtful_changes(m);
+    return MEROS_OK;
 }
 
 meros_status meros_mend(meros_pieces *pieces, const meros_searcher *searcher, meros_error *err)

@@ -26,7 +26,6 @@ ROOT = Path(__file__).resolve().parents[2]
 CANDIDATES, FIRST_STEP = 100, 20
 COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold,seq_id"
 LEVELS = {"topology": 3, "superfamily": 4}
-ERROR_WEIGHT = 2  # so that a call at 0.9 is right 95 times in 100
 Floats = NDArray[np.float64]
 
 
@@ -139,7 +138,7 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
     for level, depth in LEVELS.items():
         x = np.array([features(votes, depth, length, packing) for _, length, packing, _, votes in cases])
         y = np.array([p.trial.is_right(p.residues, cut_code(votes[0].code, depth)) for p, *_, votes in cases], float)
-        fitted.append(logistic_regression(x, y, weights * np.where(y, 1, ERROR_WEIGHT)))
+        fitted.append(logistic_regression(x, y, weights))
         is_sure = x @ fitted[-1] >= np.log(9)
         right = np.average(y[is_sure], weights=weights[is_sure])
         found = np.average(is_sure, weights=weights * y)
