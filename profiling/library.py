@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The Python package beside the C API, and the C API beside the command line; see library.md.
 
-usage: library.py SET.npz [DEVICE]   from the checkout, after building meros, meros_shared and bench_library
+usage: library.py SET.npz [DEVICE]   after building meros, meros_shared and bench_library
 """
 
 import resource

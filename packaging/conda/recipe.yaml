@@ -56,6 +56,7 @@ requirements:
         - nccl
   run:
     - ${{ pin_compatible("gemmi", upper_bound="x.x.x") }}
+    - libgomp
     - numpy
     - python
 
