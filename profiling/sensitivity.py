@@ -122,8 +122,10 @@ def plot(report: Report, path: Path) -> None:
             axis.plot(seconds, [mean for mean, _, _ in level], style[0], markersize=style[1], label=series)
     for axis, level_name in zip(axes, report.labels.levels, strict=True):
         axis.set(xscale="log", xlabel="CPU seconds a query", title=level_name)
+        axis.xaxis.set_major_formatter("{x:g}")
+        axis.xaxis.set_minor_formatter("")
         axis.grid(alpha=0.3)
-    axes[0].set_ylabel("relatives before the first hit of another fold")
+    axes[0].set_ylabel("relatives before the first false hit")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=7, frameon=False)
     figure.suptitle(f"{len(report.queries)} queries against {len(report.labels.groups):,} domains")
     figure.savefig(path, dpi=110)

@@ -11,6 +11,8 @@
 static const uint64_t CALIBRATED_EMBEDDER = 0x08dd7943305119c8;
 /* The network only tells relatives from the rest. This puts the closest of the sure ones first. */
 static const float CLOSENESS = 6;
+static const float CHANCE_IDENTITY = 0.25F; /* generous: unrelated domains align with about a tenth */
+static const float MOST_BITS = 120;         /* which a float still holds */
 
 static inline void add_row(float *restrict units, const float *restrict row, float times, int count)
 {
@@ -51,6 +53,16 @@ MEROS_ALSO_AVX2 static void run_network(float odds[2], const meros_evidence *evi
     for (int u = 0; u < MEROS_RANKER_UNITS; u++) add_row(odds, net->out[u], rectified(units[u]), 2);
 }
 
+/* The binomial tail, by Chernoff's bound. Counted false hits cannot reach as far as a large database needs, where an
+ * identical domain must still stand out. */
+static float identity_bits(const meros_alignment *alignment)
+{
+    const float same = (float)alignment->identical, all = (float)alignment->ali_len, other = all - same;
+    if (same <= CHANCE_IDENTITY * all) return 0;
+    return same * log2f(same / all / CHANCE_IDENTITY) +
+           (other ? other * log2f(other / all / (1 - CHANCE_IDENTITY)) : 0);
+}
+
 static int32_t longest_chain(const meros_comparisons *comparisons, const meros_batch *queries,
                              const meros_batch *targets)
 {
@@ -84,6 +96,7 @@ meros_status meros_judge(meros_opinion *opinions, const meros_comparisons *compa
                                           .superfamily_odds = odds[1],
                                           .mean_tm = (pair.alignment->q_tm + pair.alignment->t_tm) / 2,
                                           .lddt = evidence->lddt,
+                                          .identity_bits = identity_bits(pair.alignment),
                                           .identity = (float)pair.alignment->identical / (float)pair.query.length,
                                           .size = evidence->overall[MEROS_QUERY_SIZE],
                                           .looseness = fminf(evidence->overall[MEROS_QUERY_LOOSENESS], 1)};
@@ -124,5 +137,6 @@ meros_rating meros_rating_of(const meros_opinion *opinion, uint64_t embedder, fl
     const float superfamily = expf(superfamily_odds - top), fold = superfamily + expf(fold_odds - top);
     const float all = fold + expf(-top);
     const float closeness = CLOSENESS * superfamily / all * (opinion->mean_tm + opinion->identity);
-    return (meros_rating){score + closeness, superfamily / all, fold / all, exp2f(-bits_of(c, score))};
+    const float bits = bits_of(c, score) + superfamily / all * opinion->identity_bits;
+    return (meros_rating){score + closeness, superfamily / all, fold / all, exp2f(-fminf(bits, MOST_BITS))};
 }

@@ -9,6 +9,7 @@
 typedef struct {
     float fold_odds, superfamily_odds; /* the network's: logarithms, against another fold */
     float mean_tm, lddt, identity;
+    float identity_bits;   /* how far its equal letters outnumber those of any chance alignment */
     float size, looseness; /* the query's, which say how far its cosine can be trusted */
 } meros_opinion;
 

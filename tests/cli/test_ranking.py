@@ -35,6 +35,7 @@ class Ranking(InFolder):
         self.assertEqual(len(hits), 36)
         self.assertJudged(hits)
         self.assertEqual([hit["target"] for hit in hits[::6]], [hit["query"] for hit in hits[::6]])
+        self.assertLess(max(float(hit["evalue"]) for hit in hits[::6]), 1e-30)
         for hit in hits:
             self.assertEqual(float(hit["evalue"]) < 1e-4, float(hit["p_superfamily"]) > 0.9, hit)
 
