@@ -13,6 +13,7 @@ import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from libraries import BUILD, CHECKOUT
@@ -186,16 +187,16 @@ class Library(unittest.TestCase):
         self.assertRaisesRegex(meros.UsageError, "closed", closed.embed, good)
 
     def test_python_runs_during_a_call_and_may_close_it(self):
-        devices, embedder, started = meros.Devices("cpu", threads=1), meros.Embedder(), threading.Event()
+        devices, started = meros.Devices("cpu", threads=1), threading.Event()
 
-        def work():
+        def announced(*arguments):
             started.set()
-            return devices.embed(self.chains, embedder)
+            _library.call(*arguments)
 
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(100)  # so the worker yields only where it lets go of the GIL
-        with ThreadPoolExecutor(1) as pool:
-            future = pool.submit(work)
+        with mock.patch("meros._handles.call", announced), ThreadPoolExecutor(1) as pool:
+            future = pool.submit(devices.embed, self.chains)
             started.wait()
             self.assertFalse(future.done())
             devices.close()
