@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("database", type=Path, metavar="DB")
     parser.add_argument("--split", choices=("valid", "test"), default="test")
     parser.add_argument("--chains", type=int, default=129)
-    parser.add_argument("--domains", type=int, default=600)
+    parser.add_argument("--domains", type=int, default=360)
     parser.add_argument("--keep", type=Path, help="a new folder for the queries and their tables")
     parser.add_argument("--meros", type=Path, default=HERE.parent / "build/meros")
     parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared", help="the reference data")
