@@ -45,7 +45,7 @@ typedef struct {
     double min_cosine; /* NaN for the database's own */
     double min_tm, min_coverage;
     double max_evalue; /* NaN for no limit */
-    bool gave_min_tm, gave_min_coverage;
+    bool gave_candidates, gave_min_tm, gave_min_coverage;
     bool fast, multi_domain;
     const char *pairs;
 

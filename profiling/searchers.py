@@ -136,7 +136,7 @@ def searchers(candidates: Sequence[int], fast_candidates: Sequence[int]) -> Iter
     def theirs(name: str, cost: int, *options: object) -> Searcher:
         return Searcher(name, name, cost, partial(foldseek, options=options), Bench.foldseek_database)
 
-    yield ours("meros, default", "meros, default", "-k", 300)
+    yield ours("meros, 300, default limits", "meros, default limits", "-k", 300, "--candidates", 300)
     for series, counts, flags in (("meros -f", fast_candidates, ["-f"]), ("meros", candidates, [])):
         for count in counts:
             yield ours(f"{series}, {count} candidates", series, "--candidates", count, "-k", count, *EVERY_HIT, *flags)

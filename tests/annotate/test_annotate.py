@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from proteomes import OPTIONS, make_proteome, record
-from structures import InFolder, atom, example_trace, pdb, read_table, walk, write
+from structures import InFolder, atom, example_text, example_trace, pdb, read_table, walk, write
 from support import EXAMPLES, MEROS, main, meros, table
 
 CYTOCHROME = example_trace("cytochromes/d2pcbb_")
@@ -27,6 +27,13 @@ def in_a_row(*domains):
         placed.append(ca - ca.mean(0) + (edge - (ca - ca.mean(0))[:, 0].min(), 0, 0))
         edge = placed[-1][:, 0].max() + 6
     return np.concatenate(placed)
+
+
+def with_true_letters(ca):
+    """The cytochrome's own residues, and then glycines."""
+    names = [line[17:20] for line in example_text("cytochromes/d2pcbb_").splitlines() if line[12:16] == " CA "]
+    names += ["GLY"] * (len(ca) - len(names))
+    return "".join(atom("CA", name, n, xyz, b=90) for n, (name, xyz) in enumerate(zip(names, ca, strict=True), 1))
 
 
 def span(row):
@@ -96,7 +103,7 @@ class Annotate(InFolder):
         inputs = {
             "helix": "".join(atom("CA", "LEU", n, xyz, b=90) for n, xyz in enumerate(HELIX, 1)),
             "low": pdb(CYTOCHROME, b=40),
-            "partial": pdb(in_a_row(CYTOCHROME, CHEMOKINE, HELIX[:20]), b=90),
+            "partial": with_true_letters(in_a_row(CYTOCHROME, CHEMOKINE, HELIX[:20])),
             "sure": pdb(CYTOCHROME, b=90),
         }
         for name, text in inputs.items():

@@ -44,6 +44,11 @@ class Shards(InFolder):
         out, whole = ([{**row, "runtime": ""} for row in read_table(f"{p}_segment.tsv")] for p in ("out", "whole"))
         self.assertEqual(out, whole)
 
+    def test_a_long_list_gets_more_candidates(self):
+        for candidates, *options in ((300, "-k", 99), (1000, "-k", 100), (7, "--candidates", 7, "-k", 100)):
+            run_shards("search", 1, *options, "targets/t0.pdb", "db", after=["tmp"])
+            self.assertEqual(record("part1")["options"]["candidates"], candidates)
+
     def test_what_is_refused(self):
         arguments = (*OPTIONS, "proteome.tar", "db")
         one, two, three = run_shards("annotate", 3, *arguments)
