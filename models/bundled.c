@@ -13,3 +13,4 @@
 BUNDLE("embedder");
 BUNDLE("segmenter");
 BUNDLE("classifier");
+BUNDLE("boundaries");

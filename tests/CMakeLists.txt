@@ -3,6 +3,8 @@
 add_subdirectory(emulator)
 add_executable(probe reference/probe.c)
 target_link_libraries(probe meros_host)
+add_executable(boundary_inputs ../models/train/boundary_inputs.c)
+target_link_libraries(boundary_inputs meros_host)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(MEROS_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "The folder of reference data that some tests read")

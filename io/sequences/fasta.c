@@ -1,0 +1,99 @@
+/* io/sequences/fasta.c - the whole file is unpacked, and its records are cleaned where they lie. */
+#include "io/sequences/fasta.h"
+
+#include "io/structures/unpack.h"
+
+static bool is_comment(meros_span line)
+{
+    return line.length && (line.at[0] == ';' || line.at[0] == '#');
+}
+
+/* Files that are joined end to end may each bring a byte-order mark. */
+static meros_span trimmed(meros_span line)
+{
+    if (meros_span_starts(line, "\xef\xbb\xbf")) line.at += 3, line.length -= 3;
+    return meros_span_trim(line);
+}
+
+static meros_status unpack(meros_fasta *fasta, const char *path, meros_error *err)
+{
+    meros_workspace workspace = {.inputs = &(meros_inputs){0}, .large = SIZE_MAX};
+    meros_error problem;
+    const meros_status status = meros_unpack(&workspace, &(meros_input){.file = (char *)path}, &fasta->rest, &problem);
+    fasta->storage = workspace.bytes;
+    fasta->size = fasta->rest.length;
+    workspace.bytes = (meros_buffer){0};
+    meros_workspace_free(&workspace);
+    if (!status) return MEROS_OK;
+    const char *after_cause = strstr(problem.message, ": ");
+    return meros_fail(err, status, "%s: %s", path, after_cause ? after_cause + 2 : problem.message);
+}
+
+meros_status meros_fasta_open(meros_fasta *fasta, const char *path, meros_error *err)
+{
+    if (unpack(fasta, path, err)) return err->status;
+    for (meros_span rest = fasta->rest, line; meros_next_line(&rest, &line); fasta->rest = rest) {
+        line = trimmed(line);
+        if (meros_span_starts(line, ">")) return MEROS_OK;
+        if (line.length && !is_comment(line))
+            return meros_fail(err, MEROS_E_FORMAT, "%s: is not FASTA: its first line does not start with >", path);
+    }
+    return meros_fail(err, MEROS_E_FORMAT, "%s: has no sequences", path);
+}
+
+bool meros_fasta_next(meros_fasta *fasta, meros_fasta_record *record)
+{
+    meros_span line;
+    if (!meros_next_line(&fasta->rest, &line)) return false;
+    line = trimmed(line);
+    const meros_span header = meros_span_trim((meros_span){line.at + 1, line.length - 1});
+    *record = (meros_fasta_record){{header.at, 0}, {fasta->rest.at, 0}};
+    while (record->name.length < header.length && (unsigned char)header.at[record->name.length] > ' ')
+        record->name.length++;
+    for (meros_span rest = fasta->rest; meros_next_line(&rest, &line) && !meros_span_starts(trimmed(line), ">");)
+        fasta->rest = rest;
+    record->body.length = (size_t)(fasta->rest.at - record->body.at);
+    return true;
+}
+
+/* Of the letters that are not N or X, which may stand for long unknown stretches. */
+static bool is_nucleic(meros_span sequence)
+{
+    size_t bases = 0, known = 0;
+    for (size_t i = 0; i < sequence.length; i++) {
+        bases += strchr("ACGTU", sequence.at[i]) != NULL;
+        known += sequence.at[i] != 'N' && sequence.at[i] != 'X';
+    }
+    return bases && 10 * bases >= 9 * known;
+}
+
+meros_status meros_fasta_protein(meros_span *sequence, meros_span body, meros_error *err)
+{
+    char *letters = (char *)body.at;
+    size_t length = 0;
+    bool has_stopped = false;
+    for (meros_span line; meros_next_line(&body, &line);) {
+        if (is_comment(line)) continue;
+        for (const char *at = line.at; at < line.at + line.length; at++) {
+            const unsigned char c = *at, capital = c & ~0x20U;
+            if (c <= ' ' || c == '-' || c == '.') continue;
+            if (c == '*')
+                has_stopped = true;
+            else if (c > '~')
+                return meros_fail(err, MEROS_E_FORMAT, "has a character that is not ASCII after residue %zu", length);
+            else if (capital < 'A' || capital > 'Z')
+                return meros_fail(err, MEROS_E_FORMAT, "has '%c', which is no amino acid, after residue %zu", c,
+                                  length);
+            else if (has_stopped)
+                return meros_fail(err, MEROS_E_FORMAT, "goes on past the stop (*) after residue %zu", length);
+            else
+                letters[length++] = (char)capital;
+        }
+    }
+    *sequence = (meros_span){letters, length};
+    if (!length) return meros_fail(err, MEROS_E_FORMAT, "is empty");
+    if (is_nucleic(*sequence)) return meros_fail(err, MEROS_E_FORMAT, "looks like DNA or RNA; translate it first");
+    if (length > MEROS_MAX_LENGTH)
+        return meros_fail(err, MEROS_E_FORMAT, "has %zu residues, over the limit of %d", length, MEROS_MAX_LENGTH);
+    return MEROS_OK;
+}
