@@ -5,8 +5,11 @@ import shlex
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from support import MEROS, main, scratch
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def run(*arguments):
@@ -71,6 +74,11 @@ class Help(unittest.TestCase):
             done = run(*line.split())
             self.assertEqual(done.returncode, 2, line)
             self.assertIn(message, done.stderr)
+
+    def test_every_option_is_in_the_manual(self):
+        documented = set(re.findall(r"--[\w-]+", " ".join(page.read_text() for page in DOCS.glob("*.md"))))
+        self.assertGreater(len(OPTIONS), 50)
+        self.assertEqual(sorted(OPTIONS - documented), [])
 
     def saved(self, name, *arguments):
         path = scratch(self) / name
