@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { PREFETCHED = 1024 }; /* templates at a time */
+
 static meros_status list_templates(meros_library *library, meros_error *err)
 {
     const meros_database *database = library->database;
@@ -79,12 +81,13 @@ static meros_status spell(meros_library *library, int threads, meros_error *err)
 #pragma omp parallel num_threads(threads)
     {
         meros_template_chain chain = {0};
-#pragma omp for schedule(dynamic, 1024)
+#pragma omp for schedule(dynamic, PREFETCHED)
         for (int64_t t = 0; t < library->count; t++) {
             const meros_template *template = library->templates + t;
             meros_error problem;
-            if (t % 1024 == 0) {
-                const meros_template *last = library->templates + (t + 1023 < library->count ? t + 1023 : t);
+            if (t % PREFETCHED == 0) {
+                const meros_template *last =
+                    library->templates + (t + PREFETCHED < library->count ? t + PREFETCHED : library->count) - 1;
                 meros_database_prefetch_range(library->database, template->first_row,
                                               last->first_row + last->rows - template->first_row);
             }

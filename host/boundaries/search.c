@@ -203,15 +203,15 @@ static meros_status search_stretch(searcher *s, int32_t first, int32_t end, mero
 static meros_status search_all_stretches(searcher *s, meros_error *err)
 {
     const int32_t length = s->window->length;
-    bool is_settled[MEROS_WINDOW] = {0}; /* covered, or searched in vain */
+    bool is_covered[MEROS_WINDOW] = {0};
     for (int32_t first = 0, end = 0; first < length;) {
-        for (end = first; end < length && !is_settled[end];) end++;
+        for (end = first; end < length && !is_covered[end];) end++;
         const int32_t before = meros_matches_in(s->matches).count;
         if ((end - first >= SHORTEST_STRETCH || end - first == length) && search_stretch(s, first, end, err))
             return err->status;
         const meros_matches found = meros_matches_in(s->matches);
         for (int32_t m = before; m < found.count; m++)
-            memset(is_settled + found.match[m].use.first, true, found.match[m].use.end - found.match[m].use.first);
+            memset(is_covered + found.match[m].use.first, true, found.match[m].use.end - found.match[m].use.first);
         if (found.count == before) first = end + 1;
     }
     return MEROS_OK;
