@@ -138,7 +138,7 @@ static void sift_down(cursor *heap, int32_t count, int32_t parent)
 meros_status meros_shards_write(const meros_shards *shards, int table, FILE *file, meros_repeats *repeats,
                                 meros_error *err)
 {
-    cursor *heap = malloc(shards->count * sizeof *heap);
+    cursor *heap = calloc(shards->count, sizeof *heap);
     if (!heap) return meros_out_of_memory(err);
     for (int32_t s = shards->count - 1; s >= 0; s--) {
         const meros_span *files = shards->shard[s].file;

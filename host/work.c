@@ -112,7 +112,7 @@ static bool cut_as_listed(meros_work *work, meros_session *session, const meros_
 meros_status meros_work_cut_as_listed(meros_work *work, meros_session *session, const meros_table *choppings,
                                       meros_error *err)
 {
-    work->domain = calloc(meros_chains_residues(&work->chains), sizeof *work->domain);
+    work->domain = calloc(meros_chains_residues(&work->chains) + 1, sizeof *work->domain);
     bool ok = work->domain;
     for (int32_t c = 0; ok && c < work->chains.count; c++) ok = cut_as_listed(work, session, choppings, c);
     return ok ? MEROS_OK : meros_out_of_memory(err);

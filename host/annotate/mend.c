@@ -250,7 +250,7 @@ static meros_status run_round(mender *m, const meros_searcher *searcher, meros_e
 
 meros_status meros_mend(meros_pieces *pieces, const meros_searcher *searcher, meros_error *err)
 {
-    mender m = {.pieces = pieces, .owner = calloc(meros_chains_residues(pieces->chains), sizeof *m.owner)};
+    mender m = {.pieces = pieces, .owner = calloc(meros_chains_residues(pieces->chains) + 1, sizeof *m.owner)};
     if (!m.owner) return meros_out_of_memory(err);
     for (int32_t p = 0; p < pieces->count; p++) set_domain(&m, &p, 1, true);
     meros_status status = MEROS_OK;
