@@ -7,8 +7,7 @@
 typedef meros_status meros_command(meros_session *session, meros_error *err);
 
 meros_command meros_run_annotate, meros_run_segment, meros_run_createdb, meros_run_search, meros_run_easy_search,
-    meros_run_cluster, meros_run_align, meros_run_embed, meros_run_inspect, meros_run_merge, meros_merge_databases,
-    meros_run_index, meros_run_selftest, meros_run_serve;
-__attribute__((weak)) meros_command meros_run_download, meros_run_classify, meros_run_boundaries;
+    meros_run_classify, meros_run_cluster, meros_run_boundaries, meros_run_align, meros_run_embed, meros_run_inspect,
+    meros_run_serve, meros_run_merge, meros_merge_databases, meros_run_download, meros_run_index, meros_run_selftest;
 
 #endif
