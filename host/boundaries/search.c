@@ -106,7 +106,7 @@ static bool rank_candidates(const searcher *s, const parasail_profile_t *profile
 {
     const meros_library *library = s->search->library;
     meros_buffer chosen = {0};
-    meros_sieve(&chosen, library, profile->matrix->matrix, profile->matrix->length, ALIGNED);
+    meros_sieve_templates(&chosen, library, profile->matrix->matrix, profile->matrix->length, ALIGNED);
     for (size_t c = 0; c < chosen.size / sizeof(int64_t) && !ranked->failed; c++) {
         const int64_t template = ((const int64_t *)chosen.data)[c];
         const int32_t length = library->templates[template].length;

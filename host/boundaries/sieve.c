@@ -55,7 +55,8 @@ static void choose(meros_buffer *chosen, const uint8_t *rank, int64_t count, int
         if (rank[t] > least || (rank[t] == least && left-- > 0)) meros_buffer_append(chosen, &t, sizeof t);
 }
 
-void meros_sieve(meros_buffer *chosen, const meros_library *library, const int *scores, int32_t length, int32_t wanted)
+void meros_sieve_templates(meros_buffer *chosen, const meros_library *library, const int *scores, int32_t length,
+                           int32_t wanted)
 {
     const size_t stride = length + 2 * MARGIN, table_bytes = stride * MEROS_TEMPLATE_LETTERS;
     uint8_t *table = malloc(table_bytes + library->count);

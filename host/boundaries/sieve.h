@@ -5,6 +5,7 @@
 
 /* `scores` is [length][MEROS_TEMPLATE_LETTERS], in quarter bits. Appends to `chosen`, as int64 and in order, the
  * `wanted` best templates, and any others that score too high to be told apart. The caller checks chosen->failed. */
-void meros_sieve(meros_buffer *chosen, const meros_library *library, const int *scores, int32_t length, int32_t wanted);
+void meros_sieve_templates(meros_buffer *chosen, const meros_library *library, const int *scores, int32_t length,
+                           int32_t wanted);
 
 #endif

@@ -132,7 +132,7 @@ static void check_sieve(void)
             for (int i = 0; i < COUNT * LENGTH; i++) letters[i] = meros_random(&seed) % MEROS_TEMPLATE_LETTERS;
             memcpy(letters + (ptrdiff_t)PLANTED * LENGTH + to, query + from, PIECE);
             meros_buffer chosen = {0};
-            meros_sieve(&chosen, &library, scores, QUERY, 1);
+            meros_sieve_templates(&chosen, &library, scores, QUERY, 1);
             CHECK(chosen.size == sizeof(int64_t) && *(int64_t *)chosen.data == PLANTED, "lost from %d to %d", from, to);
             free(chosen.data);
         }
