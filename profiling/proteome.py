@@ -5,6 +5,7 @@ import argparse
 import gzip
 import io
 import itertools
+import json
 import os
 import random
 import signal
@@ -36,7 +37,9 @@ def pack(path: Path, models: Sequence[Model], count: int) -> Path:
 
 def show(case: str, count: int, command: Sequence[object]) -> tuple[float, int]:
     seconds, peak = time_once(command)
-    print(f"| {case} | {count:,} | {seconds:.1f} s | {count / seconds:.3g} | {peak / 1e6:.0f} MB |", flush=True)
+    alignments = json.loads(Path(f"{command[-1]}_run.json").read_text())["counts"]["alignments"]
+    cells = f"{count:,} | {seconds:.1f} s | {count / seconds:,.1f} | {peak / 1e6:.0f} MB | {alignments / count:.0f}"
+    print(f"| {case} | {cells} |", flush=True)
     return seconds, peak
 
 
@@ -45,7 +48,9 @@ def show_tenfold(case: str, models: Sequence[Model], count: int, tar: Path, comm
     for size in (count, 10 * count):
         pack(tar, models, size)
         runs.append(show(case, size, command))
-    print(f"| ten times the input | | {runs[1][0] / runs[0][0]:.1f}x | | {runs[1][1] / runs[0][1]:.2f}x |", flush=True)
+    print(
+        f"| ten times the input | | {runs[1][0] / runs[0][0]:.1f}x | | {runs[1][1] / runs[0][1]:.2f}x | |", flush=True
+    )
 
 
 def kill_at_random(command: Sequence[object], folder: Path, kills: int) -> str:
@@ -56,7 +61,7 @@ def kill_at_random(command: Sequence[object], folder: Path, kills: int) -> str:
     while left >= 0:
         process = subprocess.Popen([*words, folder / "killed"], stderr=subprocess.PIPE, text=True)
         try:
-            said = process.communicate(timeout=moments.uniform(0, seconds * 0.7) if left else None)[1]
+            said = process.communicate(timeout=moments.uniform(0, seconds * 0.6) if left else None)[1]
         except subprocess.TimeoutExpired:
             process.send_signal(moments.choice((signal.SIGKILL, signal.SIGTERM)))
             said = process.communicate()[1]
@@ -66,6 +71,8 @@ def kill_at_random(command: Sequence[object], folder: Path, kills: int) -> str:
             finished += 1
             if process.returncode or [(folder / f"killed{suffix}").read_bytes() for suffix in TABLES] != expected:
                 sys.exit(f"a run that was killed ended otherwise than an unbroken one:\n{said}")
+    if not resumed:
+        sys.exit("no run resumed, so nothing was shown; give more --models")
     return f"{kills} kills: {resumed} runs resumed, and the {finished} that ended gave the unbroken run's bytes."
 
 
@@ -73,14 +80,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-d", "--devices", default="cpu", help="cpu, cuda, or some cards")
     parser.add_argument("-t", "--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--models", type=int, help="in the smaller run [22,000 on GPUs, 60 on the CPU]")
+    parser.add_argument("--models", type=int, help="in the smaller run [22,000 on GPUs, 40 on the CPU]")
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--database", type=Path, help="cath.npz as a labelled database, to save making it")
     parser.add_argument("--meros", type=Path, default=HERE.parent / "build/meros")
     parser.add_argument("--shared", type=Path, default=HERE.parents[1] / "shared", help="the reference data")
     options = parser.parse_args()
     data, on_cpu = options.shared / "data", options.devices.startswith("cpu")
-    count, flags = options.models or (60 if on_cpu else 22_000), ["-d", options.devices, "-t", options.threads]
+    count, flags = options.models or (40 if on_cpu else 22_000), ["-d", options.devices, "-t", options.threads]
     structures = sets.from_npz(data / "afdb.npz")
     structures = structures[:: max(len(structures) // count, 1)][:count]
     traces = [(f"{s.name}.pdb.gz", gzip.compress(sets.pdb_text(s).encode(), 6)) for s in structures]
@@ -94,7 +101,7 @@ def main() -> None:
             domains = sets.write_traces(folder / "domains", cath)
             time_once([options.meros, "createdb", *flags, "--labels", folder / "labels", domains, database])
         annotate = [options.meros, "annotate", *flags, tar, database]
-        print("| input | models | time | models/s | peak memory |\n| --- | --- | --- | --- | --- |")
+        print("| input | models | time | models/s | peak memory | alignments a model |\n" + "| --- " * 6 + "|")
         show_tenfold("C-alpha models", traces, count, tar, [*annotate, folder / "out"])
         pack(tar, whole, count)
         show("full-atom models", count, [*annotate, folder / "out"])
@@ -103,8 +110,8 @@ def main() -> None:
             scraps = [("AF-P00001-F1-model_v6.pdb.gz", gzip.compress(scrap.encode()))]
             show_tenfold("12-residue chains", scraps, 22_000, tar, [*annotate, folder / "out"])
         if options.kills:
-            pack(tar, traces, count // 4)
-            print(f"\n{kill_at_random(annotate, folder, options.kills)}")
+            pack(tar, traces, count)
+            print(f"\n{kill_at_random([*annotate, '--candidates', 5], folder, options.kills)}")
 
 
 if __name__ == "__main__":

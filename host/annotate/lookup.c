@@ -8,7 +8,7 @@
 
 enum {
     FIRST_STEP = 20,
-    GROWTH = 4,
+    GROWTH = 5,
     STRAY = 4 /* a run of fewer aligned residues does not end an unexplained stretch */
 };
 

@@ -4,6 +4,7 @@
 static void annotate_defaults(meros_settings *settings)
 {
     settings->iterate_long_chains = true;
+    settings->candidates = 100;
     settings->min_coverage = 0; /* half a fold must find the whole, to be joined with its other half */
 }
 
