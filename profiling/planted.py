@@ -43,7 +43,7 @@ def normalised(rows: NDArray[np.floating]) -> NDArray[np.float32]:
 
 
 def rounded(unit: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """The int8 rows and roundings of docs/database.md."""
+    """The int8 rows and roundings of docs/database-format.md."""
     whole = np.rint(unit * (127 / np.abs(unit).max(axis=1, keepdims=True))).astype(np.float64)
     step = (1 / (unit * whole).sum(axis=1)).astype(np.float32)
     error = np.linalg.norm(unit - step[:, None] * whole, axis=1) * 1.0001

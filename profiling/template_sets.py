@@ -40,7 +40,7 @@ def write_fasta(path: Path, chains: Iterable[Structure]) -> Path:
 
 
 def rows_of(chain: Structure, knows_domains: bool) -> Iterator[tuple[bytes, ...]]:
-    """The records of docs/database.md."""
+    """The records of docs/database-format.md."""
     domain = domains_of(chain) if knows_domains else np.ones(len(chain.ca), np.int64)
     letters = np.frombuffer(chain.sequence.encode(), np.uint8)
     for number in np.unique(domain[domain > 0]):

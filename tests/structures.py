@@ -1,5 +1,5 @@
 """Structure files for the tests of the commands: made up, or cut from Debian's theseus-examples. Also a reader of
-databases that follows docs/database.md, and shares nothing with the program."""
+databases that follows docs/database-format.md, and shares nothing with the program."""
 
 import gzip
 import io
