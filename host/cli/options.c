@@ -21,9 +21,10 @@ enum {
 #define FIELD(name) offsetof(meros_settings, name)
 
 const option options[] = {
-    {"topk", 'k', LISTING_HITS, 0, INTEGER, FIELD(top_k), "INT", "hits to show per query; 100 or more take 1000 candidates", 1, INT32_MAX},
-    {"candidates", 0, SEARCHING | 1 << CLUSTER, 0, INTEGER, FIELD(candidates), "INT",
-     "most domains to align per query", 1, INT32_MAX},
+    {"topk", 'k', LISTING_HITS, 0, INTEGER, FIELD(top_k), "INT",
+     "hits to show per query; 100 or more take 1000 candidates", 1, INT32_MAX},
+    {"candidates", 0, SEARCHING | 1 << CLUSTER, 0, INTEGER, FIELD(candidates), "INT", "most domains to align per query",
+     1, INT32_MAX},
     {"mincos", 's', SEARCHING | 1 << CLUSTER, RARE, NUMBER, FIELD(min_cosine), "NUM",
      "least cosine of a candidate [the database's own]", -1, 1},
     {"mintm", 'm', LISTING_HITS | 1 << CLUSTER, 0, NUMBER, FIELD(min_tm), "NUM", "least TM-score of a hit", 0, 1},
