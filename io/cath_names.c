@@ -21,8 +21,8 @@ static size_t run_of(meros_span text, const char *characters)
     return length;
 }
 
-/* Less the quotes that a spreadsheet adds, the further cells of a table, and CATH's representative domain. */
-static meros_span name_in(meros_span rest)
+/* Appends the name that starts `rest`: less a spreadsheet's quotes, further cells, and CATH's representative domain. */
+static void append_name(meros_buffer *text, meros_span rest)
 {
     rest = after(rest, run_of(rest, SEPARATORS));
     const bool is_quoted = rest.length && *rest.at == '"';
@@ -31,8 +31,11 @@ static meros_span name_in(meros_span rest)
     while (word < rest.length && isalnum((unsigned char)rest.at[word])) word++;
     const size_t gap = run_of(after(rest, word), SEPARATORS);
     if ((gap || !word) && word + gap < rest.length && rest.at[word + gap] == ':') rest = after(rest, word + gap + 1);
-    const char *end = is_quoted ? memrchr(rest.at, '"', rest.length) : memchr(rest.at, '\t', rest.length);
-    return meros_span_trim(end ? (meros_span){rest.at, (size_t)(end - rest.at)} : rest);
+    for (size_t i = run_of(rest, " "); i < rest.length && rest.at[i] != '\t'; i++) {
+        if (is_quoted && rest.at[i] == '"' && (++i == rest.length || rest.at[i] != '"')) break;
+        meros_buffer_append(text, &rest.at[i], 1);
+    }
+    while (!text->failed && ((const char *)text->data)[text->size - 1] == ' ') text->size--;
 }
 
 meros_status meros_cath_names_parse(meros_cath_names *names, meros_span text, const char *source, meros_error *err)
@@ -43,12 +46,13 @@ meros_status meros_cath_names_parse(meros_cath_names *names, meros_span text, co
         const meros_span code = {line.at, run_of(line, "0123456789.")};
         meros_span rest = after(line, code.length);
         rest = after(rest, run_of(rest, "\""));
-        const meros_span name = name_in(rest);
-        if (!code.length || !run_of(rest, SEPARATORS) || !name.length) continue;
+        if (!code.length || !run_of(rest, SEPARATORS) || run_of(rest, " \t,;|\"") == rest.length) continue;
         int64_t *start = meros_map_slot(&names->start_of, code.at, code.length);
         if (!start) return meros_out_of_memory(err);
-        *start = (int64_t)(names->text.size + code.length + 1);
-        meros_buffer_print(&names->text, "%.*s\t%.*s\n", (int)code.length, code.at, (int)name.length, name.at);
+        meros_buffer_print(&names->text, "%.*s\t", (int)code.length, code.at);
+        *start = (int64_t)names->text.size;
+        append_name(&names->text, rest);
+        meros_buffer_print(&names->text, "\n");
     }
     if (names->text.failed) return meros_out_of_memory(err);
     return names->text.size ? MEROS_OK : meros_fail(err, MEROS_E_FORMAT, "%s: no line holds a code and a name", source);

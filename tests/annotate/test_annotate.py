@@ -129,6 +129,11 @@ class Annotate(InFolder):
         self.assertEqual((row["cath"], row["cath_name"]), ("1.10.760", "Cytochrome fold"))
         self.assertEqual(row["confidence"], row["p_fold"])
 
+    def test_names_from_a_spreadsheet(self):
+        names = write("names.csv", 'code,name,note\r\n"1.10.760.10","The ""c"" type, small","seen"\r\n')
+        (row,) = annotate("--no-segment", "--cath-names", names, write("q.pdb", pdb(CYTOCHROME)), "db")
+        self.assertEqual(row["cath_name"], 'The "c" type, small')
+
     def test_a_database_without_labels(self):
         meros("createdb", *self.targets, "bare")
         (row,) = annotate("--no-segment", write("q.pdb", pdb(CYTOCHROME)), "bare")
