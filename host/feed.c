@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "io/checksum.h"
+
 enum {
     PARCEL_RESIDUES = 1 << 12,
     REFUSAL_RESIDUES = 16, /* what a refusal counts as, so that a run of bad files ends a batch too */
@@ -38,18 +40,14 @@ static int64_t size_of(const meros_intake *intake)
     return meros_chains_residues(&intake->chains) + REFUSAL_RESIDUES * meros_refusals_count(&intake->refusals);
 }
 
-static uint64_t digest_text(uint64_t digest, const char *text)
-{
-    return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, digest + 1);
-}
-
 static uint64_t digest_chains(uint64_t digest, const meros_chains *chains)
 {
     const int64_t residues = meros_chains_residues(chains);
     for (const meros_chain_label *label = chains->label; label < chains->label + chains->count; label++) {
         const meros_protein *protein = &label->protein;
         const int32_t numbers[] = {label->has_plddt, protein->taxon, protein->fragment, protein->shift};
-        digest = digest_text(digest_text(digest_text(digest, label->name), protein->accession), protein->gene);
+        digest = meros_digest_text(meros_digest_text(meros_digest_text(digest, label->name), protein->accession),
+                                   protein->gene);
         digest = XXH3_64bits_withSeed(numbers, sizeof numbers, digest);
     }
     for (const meros_residue_id *id = chains->residue; id < chains->residue + residues; id++)
@@ -70,8 +68,8 @@ static void advance(meros_position *position, const meros_entry *entry)
         position->chains += entry->chains->count;
         position->digest = digest_chains(position->digest, entry->chains);
     } else if (entry->outcome == MEROS_ENTRY_REFUSED) {
-        position->digest =
-            digest_text(digest_text(position->digest, entry->member ? entry->member : entry->file), entry->cause);
+        position->digest = meros_digest_text(
+            meros_digest_text(position->digest, entry->member ? entry->member : entry->file), entry->cause);
     }
 }
 

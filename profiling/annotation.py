@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sets
-from annotation_trials import DECOYS, Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
+from annotation_trials import DECOYS, Trial, draw_trials, read_rows, residues_of, write_trials
+from corpus import node
 from relatives import mean_and_interval
 from sets import Structure
 
@@ -66,7 +67,7 @@ def judge(trial: Trial, rows: Sequence[dict[str, str]], known: set[str]) -> list
         if code in known:
             outcomes.append(Outcome("with a relative: a right sure call of fold or superfamily", code, deepest >= 3))
             outcomes.append(Outcome("with a relative: a right sure call of superfamily", code, deepest == 4))
-        elif cut_code(code, 3) in known:
+        elif node(code, 3) in known:
             outcomes.append(Outcome("with the fold alone: a right sure call of fold", code, deepest == 3))
         else:
             outcomes.append(Outcome("with a new fold: no call at all", code, number not in called))
@@ -110,7 +111,7 @@ def main() -> None:
             subprocess.run([*command, folder, options.database, folder], check=True)
             for row in read_rows(Path(f"{folder}_domains.tsv")):
                 rows[row["chain"]].append(row)
-    known = {cut_code(s.label, depth) for s in targets for depth in (3, 4)}
+    known = {node(s.label, depth) for s in targets for depth in (3, 4)}
     print_table([outcome for trial in trials for outcome in judge(trial, rows[trial.structure.name], known)])
 
 

@@ -1,7 +1,6 @@
 """Queries whose CATH codes are known residue by residue, for fitting and for measuring `meros annotate`."""
 
 import csv
-import functools
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sets
+from corpus import node, parse_chopping
 from sets import Structure
 
 DECOYS = ("helix", "fragment", "disordered")
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
         shares: dict[str, float] = defaultdict(float)
         for number, count in Counter(self.domain[residues].tolist()).items():
             if number:
-                shares[cut_code(self.codes[number - 1], depth)] += count / residues.sum()
+                shares[node(self.codes[number - 1], depth)] += count / residues.sum()
         return shares
 
     def is_right(self, residues: NDArray[np.bool_], code: str) -> bool:
@@ -43,17 +43,8 @@ class Trial(NamedTuple):
         return int(np.bincount(self.domain[residues], minlength=2)[1:].argmax()) + 1
 
 
-@functools.cache
-def cut_code(code: str, depth: int) -> str:
-    return ".".join(code.split(".")[:depth])
-
-
 def residues_of(chopping: str, length: int) -> NDArray[np.bool_]:
-    inside = np.zeros(length, bool)
-    for stretch in chopping.split("_"):
-        first, last = stretch.split("-")
-        inside[int(first) - 1 : int(last)] = True
-    return inside
+    return parse_chopping(chopping, length) > 0
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:

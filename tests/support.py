@@ -40,6 +40,16 @@ def scratch(test):
     return Path(folder.name)
 
 
+def class_scratch(cls, enter=False):
+    """A folder for all the tests of a class, and if asked their working directory."""
+    folder = tempfile.TemporaryDirectory()
+    cls.addClassCleanup(folder.cleanup)
+    if enter:
+        cls.addClassCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+    return Path(folder.name)
+
+
 def main(needs_shared=False):
     if needs_shared and not SHARED.is_dir():
         skip(f"{SHARED} is missing")

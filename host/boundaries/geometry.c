@@ -4,27 +4,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/vector.h"
+
 enum { TORSION_SECTORS = 7 };
 
 const uint8_t meros_first_class[MEROS_CLASS_KINDS + 1] = {0, 3, 7, 11, MEROS_STRUCTURE_CLASSES};
 
-typedef struct {
-    float x, y, z;
-} vector;
-
 static vector step(meros_axes trace, int32_t from, int32_t to)
 {
     return (vector){trace.x[to] - trace.x[from], trace.y[to] - trace.y[from], trace.z[to] - trace.z[from]};
-}
-
-static float dot(vector a, vector b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-static vector cross(vector a, vector b)
-{
-    return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 int meros_secondary_class(meros_axes trace, int32_t i)

@@ -5,13 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/vector.h"
+
 enum { LANES = 8 };
 static const float NEAR = 15, CONTACT = 10; /* angstroms: LDDT's radius; that of a side chain's half sphere */
 static const float REACH = 1e6F;            /* holding nonsense to this keeps every product finite */
-
-typedef struct {
-    float x, y, z;
-} vector;
 
 typedef struct {
     float *x, *y, *z;
@@ -42,16 +40,6 @@ typedef struct {
 static inline vector minus(vector a, vector b)
 {
     return (vector){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-static inline float dot(vector a, vector b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-static inline vector cross(vector a, vector b)
-{
-    return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
 static inline vector unit(vector a)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/checksum.h"
 #include "io/json.h"
 
 #define REPLACED_SUFFIX ".replaced"
@@ -111,14 +112,11 @@ meros_status meros_file_set_open(meros_file_set *set, const char *path, meros_da
 
 meros_status meros_file_set_start(meros_file_set *set, meros_error *err)
 {
-    char block[1 << 16];
     for (meros_database_file f = 0; f < DB_FILES; f++) {
-        if (!set->checksum[f]) continue;
-        XXH3_64bits_reset(set->checksum[f]);
-        ssize_t size = 0;
-        for (; (size = pread(fileno(set->output[f].file), block, sizeof block, set->size[f])) > 0; set->size[f] += size)
-            XXH3_64bits_update(set->checksum[f], block, size);
-        if (size < 0) return meros_fail(err, MEROS_E_IO, "%s: cannot read: %m", set->output[f].partial);
+        const meros_output *output = &set->output[f];
+        if (set->checksum[f] &&
+            meros_checksum_start(set->checksum[f], &set->size[f], output->file, output->partial, err))
+            return err->status;
     }
     return MEROS_OK;
 }

@@ -2,8 +2,8 @@
 #include "io/download/http.h"
 
 #include <curl/curl.h>
+#include <omp.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { MOST_REDIRECTS = 10, RECEIVE_BYTES = 512 << 10 };
 enum { OK = 200, PARTIAL = 206, TIMEOUT = 408, OUT_OF_RANGE = 416, TOO_MANY = 429, SERVER_FAULT = 500 };
@@ -21,13 +21,6 @@ typedef struct {
     bool has_begun, is_stopped;
     const char *fault; /* why the body is not the file */
 } exchange;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static bool is_secure(const char *url)
 {
@@ -107,7 +100,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     if (!sends_file(x)) return size * count;
     x->is_stopped =
         (!x->has_begun && !begin(x)) || !x->request->receive(x->request->context, (meros_span){bytes, size * count});
-    x->heard_at = now();
+    x->heard_at = omp_get_wtime();
     return x->is_stopped ? 0 : size * count;
 }
 
@@ -115,7 +108,7 @@ static int on_tick(void *context, curl_off_t total, curl_off_t received, curl_of
 {
     (void)total, (void)received, (void)to_send, (void)sent;
     const exchange *x = context;
-    return now() - x->heard_at > x->request->patience;
+    return omp_get_wtime() - x->heard_at > x->request->patience;
 }
 
 static void configure(exchange *x, char error[CURL_ERROR_SIZE])
@@ -143,7 +136,7 @@ static CURLcode follow(exchange *x)
     const char *url = x->request->url;
     for (int redirects = 0;; redirects++) {
         const bool was_secure = is_secure(url);
-        x->heard_at = now();
+        x->heard_at = omp_get_wtime();
         CURLcode code = curl_easy_setopt(x->curl, CURLOPT_URL, url);
         if (!code) code = curl_easy_perform(x->curl);
         if (code || curl_easy_getinfo(x->curl, CURLINFO_REDIRECT_URL, &url) || !url) return code;

@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "io/checksum.h"
 #include "io/fragments.h"
 #include "io/structures/names.h"
 
@@ -36,15 +37,11 @@ static meros_status look_ahead(meros_plan *plan, meros_error *err)
     return plan->key.failed ? meros_out_of_memory(err) : MEROS_OK;
 }
 
-static uint64_t digest_text(uint64_t digest, const char *text)
-{
-    return XXH3_64bits_withSeed(text, text ? strlen(text) : 0, digest + 1);
-}
-
 static void list(meros_plan *plan, const meros_input *input, const char *name)
 {
     const char *const texts[] = {input->file + input->below, input->member, input->wanted_chain, name};
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) plan->listing = digest_text(plan->listing, texts[i]);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        plan->listing = meros_digest_text(plan->listing, texts[i]);
     plan->listing = XXH3_64bits_withSeed(&input->size, sizeof input->size, plan->listing);
     plan->entries++;
 }

@@ -20,7 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sets
-from annotation_trials import DECOYS, Trial, cut_code, draw_trials, read_rows, residues_of, write_trials
+from annotation_trials import DECOYS, Trial, draw_trials, read_rows, residues_of, write_trials
+from corpus import node
 
 ROOT = Path(__file__).resolve().parents[2]
 CANDIDATES, FIRST_STEP = 100, 20
@@ -81,7 +82,7 @@ def databases(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[float, l
         (0.1, piece.votes),
         (0.5, others),
         (0.25, [vote for vote in others if vote.code not in own[1]]),
-        (0.15, [vote for vote in others if cut_code(vote.code, 3) not in own[0]]),
+        (0.15, [vote for vote in others if node(vote.code, 3) not in own[0]]),
     ):
         first_step = set(sorted(vote.nearness for vote in votes)[:FIRST_STEP])
         weight *= 0.5 if trial.kind in DECOYS else 1
@@ -103,7 +104,7 @@ def features(votes: Sequence[Vote], depth: int, length: int, packing: float) -> 
     """As host/annotate/calls.c has them."""
     best, allies, rivals, threat = votes[0], [0.0], [0.0], 0.0
     for vote in votes[1:]:
-        side = allies if cut_code(vote.code, depth) == cut_code(best.code, depth) else rivals
+        side = allies if node(vote.code, depth) == node(best.code, depth) else rivals
         side.append(vote.superfamily if depth == 4 else vote.fold)
         if side is rivals:
             lag = max(best.q_tm + best.t_tm + best.identity - vote.q_tm - vote.t_tm - vote.identity, 0)
@@ -137,7 +138,7 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
     weights, fitted = np.array([case[3] for case in cases]), []
     for level, depth in LEVELS.items():
         x = np.array([features(votes, depth, length, packing) for _, length, packing, _, votes in cases])
-        y = np.array([p.trial.is_right(p.residues, cut_code(votes[0].code, depth)) for p, *_, votes in cases], float)
+        y = np.array([p.trial.is_right(p.residues, node(votes[0].code, depth)) for p, *_, votes in cases], float)
         fitted.append(logistic_regression(x, y, weights))
         is_sure = x @ fitted[-1] >= np.log(9)
         right = np.average(y[is_sure], weights=weights[is_sure])

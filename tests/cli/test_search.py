@@ -1,14 +1,12 @@
 """`search` against the same rules applied here to what `embed` and `align` give for every pair."""
 
 import json
-import tempfile
 import unittest
-from pathlib import Path
 
 import numpy as np
 
 from structures import example_trace, pdb, read_table, write
-from support import main, meros, table
+from support import class_scratch, main, meros, table
 
 SOURCES = ("cytochromes/d1crj__", "cytochromes/d1lfma_", "ldh/1ceq_A", "2sdf")
 SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,cigar,q_transform,t_transform,lddt"
@@ -22,9 +20,7 @@ def words(options):
 class Search(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name)
+        cls.folder = class_scratch(cls)
         cls.inputs = cls.folder / "in"
         for number, source in enumerate(SOURCES):
             for start, length in ((0, 21), (3, 30), (2, 36)):

@@ -6,13 +6,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
 from libraries import BUILD, CHECKOUT
 
-from support import EXAMPLES, main, table
+from support import EXAMPLES, class_scratch, main, table
 
 
 def run(*command, status=0, **environment):
@@ -26,10 +25,7 @@ def run(*command, status=0, **environment):
 class Installed(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.addClassCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
+        class_scratch(cls, enter=True)
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path("packed").resolve())
         (tarball,) = Path("packed").glob("meros-*.tar.gz")
         run("tar", "-xf", tarball)

@@ -8,7 +8,6 @@ import pickle
 import resource
 import subprocess
 import sys
-import tempfile
 import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,7 @@ import numpy as np
 from libraries import BUILD, CHECKOUT
 
 from structures import pdb, walk, write
-from support import EXAMPLES, main, scratch, table
+from support import EXAMPLES, class_scratch, main, scratch, table
 from support import meros as command
 
 sys.path.insert(0, str(BUILD / "python"))
@@ -38,9 +37,7 @@ def helix(length):
 class Library(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.folder = Path(folder.name)
+        cls.folder = class_scratch(cls)
         cls.db = cls.folder / "db"
         write(cls.folder / "labels.tsv", f"{CYTOCHROMES[0].name.split('.')[0]}\t1.10.760.10\n")
         write(cls.folder / "ldh.list", "\n".join(map(str, [*CYTOCHROMES, EXAMPLES / "ldh/1a5z_A.pdb.gz"])))

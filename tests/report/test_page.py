@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 import unittest
 from collections import Counter
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from browser import CHROMIUM, Browser
 from proteomes import wait_for
 from structures import atom, example_trace, pdb, read_table, sequence, walk, write
-from support import main, meros, skip
+from support import class_scratch, main, meros, skip
 
 NAMES = ["<script>alert(1)<_script>", 'say "hi", a;b & c &amp; \\', "-n #1 100%", "=1+1 modèle's 蛋白 (v2)", "<!-- 🧬"]
 FAMILY_NAME = "</p><img src=x onerror=alert(1)> & Co"
@@ -48,9 +47,7 @@ def tm_score(query, target, length):
 class Page(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        os.chdir(folder.name)
+        class_scratch(cls, enter=True)
         cls.browser = Browser()
         cls.addClassCleanup(cls.browser.close)
         targets = {"known": "rc", NAMES[0]: "c"}

@@ -1,14 +1,12 @@
 """What the server's tests share: a folder and a server for all the tests of a class, and a few real proteins."""
 
-import os
-import tempfile
 import unittest
 
 import numpy as np
 
 from serve_client import Server
 from structures import example_trace, pdb, write
-from support import DEVICE, MEROS, meros
+from support import DEVICE, MEROS, class_scratch, meros
 
 CYTOCHROME, OTHER_CYTOCHROME, PROTEASE = "cytochromes/d1cih__", "cytochromes/d1crj__", "1adz"
 
@@ -41,11 +39,7 @@ class ServerTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.addClassCleanup(os.chdir, os.getcwd())
-        os.chdir(folder.name)
-        cls.folder = folder.name
+        cls.folder = str(class_scratch(cls, enter=True))
         cls.server = serve(*cls.prepare())
         cls.addClassCleanup(cls.server.stop)
 
