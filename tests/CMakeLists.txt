@@ -1,6 +1,7 @@
 # tests/*/test_NAME.c and .py become tests by lying there. Those in devices/ take a device's name, and run
 # once on each. Status 77 means skipped: no GPU, no such SIMD level, or no shared folder.
 add_subdirectory(emulator)
+add_subdirectory(fuzz)
 add_executable(probe reference/probe.c)
 target_link_libraries(probe meros_host)
 add_executable(boundary_inputs ../models/train/boundary_inputs.c)

@@ -2,7 +2,12 @@ add_library(meros_cpu STATIC memory.c open.c parallel.c)
 target_link_libraries(meros_cpu PUBLIC meros_arena OpenMP::OpenMP_C)
 
 set(levels generic)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(MEROS_SANITIZE MATCHES fuzzer) # no fuzz target reaches these, and they are slow to compile
+  set(flags_generic -fno-sanitize=all)
+elseif(MEROS_SANITIZE) # one level is enough, with this processor's instructions
+  set(flags_generic -march=native)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(meros_cpu PRIVATE MEROS_X86_LEVELS)
   list(APPEND levels avx2 avx512 avx512bf16)
   set(flags_avx2 -march=x86-64-v3)
   set(flags_avx512 -march=x86-64-v4 -mprefer-vector-width=512)
@@ -20,7 +25,7 @@ endforeach()
 
 # Checks on each step of the register tile would make the sanitized networks several times slower. Its loads and
 # stores still have ASan's.
-if(MEROS_SANITIZE)
+if(MEROS_SANITIZE MATCHES address)
   set_source_files_properties(ops/product.c PROPERTIES COMPILE_OPTIONS
     "-O2;-g1;-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
 endif()

@@ -16,7 +16,7 @@ static size_t batch_bytes(int threads)
 
 meros_status meros_cpu_open(meros_device **out, const char *variant, int threads, meros_error *err)
 {
-#ifdef __x86_64__
+#ifdef MEROS_X86_LEVELS
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                         __builtin_cpu_supports("avx512vl");
@@ -27,7 +27,7 @@ meros_status meros_cpu_open(meros_device **out, const char *variant, int threads
         const meros_ops *ops;
         bool runs;
     } levels[] = {
-#ifdef __x86_64__
+#ifdef MEROS_X86_LEVELS
         {"avx512bf16", &meros_cpu_ops_avx512bf16, bf16},
         {"avx512", &meros_cpu_ops_avx512, avx512},
         {"avx2", &meros_cpu_ops_avx2, avx2},

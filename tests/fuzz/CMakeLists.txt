@@ -1,0 +1,16 @@
+# fuzz_NAME.c is a libFuzzer target, with its first inputs in seeds/NAME and any dictionary in NAME.dict. scripts/fuzz
+# builds and runs them. Other builds only compile them, so that they are linted and keep up with the code.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+add_custom_target(fuzzers)
+foreach(file ${targets})
+  cmake_path(GET file STEM target)
+  if(MEROS_SANITIZE MATCHES fuzzer)
+    add_executable(${target} ${file})
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${target} OBJECT ${file})
+  endif()
+  target_link_libraries(${target} meros_host)
+  target_compile_definitions(${target} PRIVATE MEROS_TESTS="${PROJECT_SOURCE_DIR}/tests")
+  add_dependencies(fuzzers ${target})
+endforeach()
