@@ -2,6 +2,7 @@
 #include "host/comparisons.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { PARTNERS_PER_PAIR = 256 };
 
@@ -14,10 +15,10 @@ void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int3
     comparisons->query_residues += query_length;
 }
 
-bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew)
+bool meros_fills_a_job(const meros_crew *crew, int64_t pairs, int64_t partners)
 {
-    const int64_t pairs = meros_crew_job_pairs(crew);
-    return comparisons->count >= pairs || comparisons->query_residues >= PARTNERS_PER_PAIR * pairs;
+    const int64_t job_pairs = meros_crew_job_pairs(crew);
+    return pairs >= job_pairs || partners >= PARTNERS_PER_PAIR * job_pairs;
 }
 
 meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *crew, meros_batch queries,
@@ -41,6 +42,35 @@ meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *c
                                  .partner_offset = comparisons->partner_offsets.data,
                                  .partner = comparisons->partners};
     return meros_crew_align(crew, &job, err);
+}
+
+static bool append_partners(meros_comparisons *all, const meros_comparisons *more)
+{
+    const int64_t *offset = more->partner_offsets.data;
+    for (int64_t p = 1; p <= more->count; p++)
+        meros_buffer_append(&all->partner_offsets, &(int64_t){all->query_residues + offset[p]}, sizeof(int64_t));
+    int32_t *partners = realloc(all->partners, (all->query_residues + more->query_residues) * sizeof *partners);
+    if (!partners) return false;
+    memcpy(partners + all->query_residues, more->partners, more->query_residues * sizeof *partners);
+    all->partners = partners;
+    all->query_residues += more->query_residues;
+    return !all->partner_offsets.failed;
+}
+
+bool meros_comparisons_take(meros_comparisons *all, meros_comparisons *more)
+{
+    if (all->keep_partners && !all->count) {
+        *all = *more;
+        *more = (meros_comparisons){0};
+        return true;
+    }
+    meros_alignment *results = realloc(all->results, (all->count + more->count) * sizeof *results);
+    if (!results) return false;
+    memcpy(results + all->count, more->results, more->count * sizeof *results);
+    all->results = results;
+    all->count += more->count;
+    meros_buffer_append(&all->pairs, more->pairs.data, more->pairs.size);
+    return !all->pairs.failed && (!all->keep_partners || append_partners(all, more));
 }
 
 void meros_comparisons_free(meros_comparisons *comparisons)

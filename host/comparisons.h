@@ -14,10 +14,19 @@ typedef struct {
 } meros_comparisons;
 
 void meros_comparisons_add(meros_comparisons *comparisons, meros_pair pair, int32_t query_length);
-bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew);
+/* Whether so many pairs, with so many partners to keep, are as much as one call of the aligner should get. */
+bool meros_fills_a_job(const meros_crew *crew, int64_t pairs, int64_t partners);
 meros_status meros_comparisons_run(meros_comparisons *comparisons, meros_crew *crew, meros_batch queries,
                                    meros_batch targets, bool fast, meros_error *err);
+/* Adds `more`, which has been run with its partners kept, after the results of `all`. The caller still frees `more`.
+ * False if memory ran out. */
+bool meros_comparisons_take(meros_comparisons *all, meros_comparisons *more);
 void meros_comparisons_free(meros_comparisons *comparisons);
+
+static inline bool meros_comparisons_are_enough(const meros_comparisons *comparisons, const meros_crew *crew)
+{
+    return meros_fills_a_job(crew, comparisons->count, comparisons->query_residues);
+}
 
 static inline meros_pair meros_comparisons_pair(const meros_comparisons *comparisons, int64_t index)
 {

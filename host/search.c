@@ -3,6 +3,7 @@
 #include "host/search.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/ranking/family.h"
 #include "host/ranking/judge.h"
@@ -10,24 +11,20 @@
 
 enum { MOST_NEIGHBOURS = 1 << 22 }; /* from one scan of rows that are at hand */
 
-meros_search_options meros_search_options_from(const meros_search_config *config, const meros_database *database)
+meros_search_config meros_search_options_from(const meros_search_config *config, const meros_database *database)
 {
-    const int64_t rows = meros_database_count(database);
-    const int32_t wanted = config->candidates > config->top_k ? config->candidates : config->top_k;
-    const double own_cosine = meros_database_get_embedder(database).min_cosine;
-    return (meros_search_options){.candidates = rows < wanted ? (int32_t)rows : wanted,
-                                  .min_cosine = isnan(config->min_cosine) ? own_cosine : config->min_cosine,
-                                  .min_coverage = config->min_coverage,
-                                  .fast = config->fast,
-                                  .keep_partners = config->keep_partners};
+    meros_search_config options = *config;
+    const int64_t rows = meros_database_allowed_count(database);
+    options.candidates = (int32_t)MIN(MAX(config->candidates, config->top_k), rows);
+    if (isnan(config->min_cosine)) options.min_cosine = meros_database_get_embedder(database).min_cosine;
+    return options;
 }
 
 int32_t meros_search_most_queries(const meros_searcher *searcher)
 {
     size_t neighbours = meros_crew_limits(searcher->crew)->memory / 16 / sizeof(meros_neighbour);
-    if (!meros_index_is_streamed(searcher->index) && neighbours > MOST_NEIGHBOURS) neighbours = MOST_NEIGHBOURS;
-    const size_t queries = neighbours / searcher->options.candidates + 1;
-    return queries < INT32_MAX ? (int32_t)queries : INT32_MAX;
+    if (!meros_index_is_streamed(searcher->index)) neighbours = MIN(neighbours, MOST_NEIGHBOURS);
+    return (int32_t)MIN(neighbours / searcher->options.candidates + 1, INT32_MAX);
 }
 
 static int32_t longest_target(int32_t query_length, double min_coverage)
@@ -40,7 +37,7 @@ static int32_t longest_target(int32_t query_length, double min_coverage)
 meros_status meros_search_neighbours(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
                                      meros_neighbour *neighbours, int32_t *found, meros_error *err)
 {
-    const meros_search_options *options = &searcher->options;
+    const meros_search_config *options = &searcher->options;
     int32_t *max_length = malloc((queries.count + 1) * sizeof *max_length);
     if (!max_length) return meros_out_of_memory(err);
     for (int32_t q = 0; q < queries.count; q++)
@@ -52,7 +49,8 @@ meros_status meros_search_neighbours(const meros_searcher *searcher, meros_batch
     return status;
 }
 
-void meros_findings_add(meros_findings *findings, int32_t query, meros_neighbour neighbour, int32_t nearness)
+void meros_findings_add(meros_findings *findings, const meros_batch *queries, int32_t query, meros_neighbour neighbour,
+                        int32_t nearness)
 {
     const meros_candidate candidate = {.row = neighbour.row,
                                        .comparison = meros_findings_count(findings),
@@ -60,11 +58,13 @@ void meros_findings_add(meros_findings *findings, int32_t query, meros_neighbour
                                        .nearness = nearness,
                                        .cosine = neighbour.cosine};
     meros_buffer_append(&findings->candidates, &candidate, sizeof candidate);
+    findings->query_residues += meros_batch_length(queries, query);
 }
 
 bool meros_findings_are_enough(const meros_findings *findings, const meros_searcher *searcher)
 {
-    return meros_findings_count(findings) >= meros_crew_job_pairs(searcher->crew);
+    const int64_t partners = findings->comparisons.keep_partners ? findings->query_residues : 0;
+    return meros_fills_a_job(searcher->crew, meros_findings_count(findings), partners);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -74,18 +74,14 @@ static int by_rank(const void *left, const void *right)
     return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->nearness - b->nearness;
 }
 
-/* Aligns and rates the candidates from `first` on, whose pairs are the round's. */
-static meros_status judge_round(meros_findings *findings, int64_t first, meros_comparisons *round,
-                                const meros_searcher *searcher, meros_batch queries, meros_batch targets,
-                                meros_error *err)
+static meros_status rate(meros_candidate *candidates, const meros_comparisons *round, const meros_searcher *searcher,
+                         meros_batch queries, meros_batch targets, meros_error *err)
 {
-    if (meros_comparisons_run(round, searcher->crew, queries, targets, searcher->options.fast, err)) return err->status;
     meros_opinion *opinions = malloc(round->count * sizeof *opinions);
     if (!opinions) return meros_out_of_memory(err);
     const int threads = meros_crew_limits(searcher->crew)->threads;
     const meros_status status = meros_judge(opinions, round, queries, targets, threads, err);
     const float rows = (float)meros_database_allowed_count(searcher->database);
-    meros_candidate *const candidates = (meros_candidate *)findings->candidates.data + first;
 #pragma omp parallel for num_threads(threads)
     for (int64_t c = 0; c < (status ? 0 : round->count); c++) {
         meros_candidate *candidate = &candidates[c];
@@ -101,49 +97,41 @@ static meros_status judge_round(meros_findings *findings, int64_t first, meros_c
     return status;
 }
 
-/* Rating needs every alignment's partners. Unless they are to be kept, only a round's are held at once. */
-static meros_status judge_all(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
-                              meros_batch targets, meros_error *err)
+/* Takes the next of the candidates that have no comparison yet. Findings end with a whole query, so they run a little
+ * over one job, which is still one round. Only very many candidates or very long queries make more. */
+static meros_status run_round(meros_findings *findings, meros_comparisons *round, meros_targets *targets,
+                              const meros_searcher *searcher, meros_batch queries, meros_error *err)
 {
-    meros_comparisons *all = &findings->comparisons;
-    if (!all->count) return MEROS_OK;
-    if (all->keep_partners) return judge_round(findings, 0, all, searcher, queries, targets, err);
-    if (all->pairs.failed || !(all->results = malloc(all->count * sizeof *all->results)))
-        return meros_out_of_memory(err);
-    const int64_t most_partners = (int64_t)(meros_crew_limits(searcher->crew)->memory / 16 / sizeof *all->partners);
-    meros_status status = MEROS_OK;
-    for (int64_t first = 0; !status && first < all->count;) {
-        meros_comparisons round = {.keep_partners = true};
-        while (first + round.count < all->count && round.query_residues <= most_partners) {
-            const meros_pair pair = meros_comparisons_pair(all, first + round.count);
-            meros_comparisons_add(&round, pair, meros_batch_length(&queries, pair.query));
-        }
-        status = judge_round(findings, first, &round, searcher, queries, targets, err);
-        if (!status) memcpy(all->results + first, round.results, round.count * sizeof *round.results);
-        first += round.count;
-        meros_comparisons_free(&round);
+    const meros_limits *limits = meros_crew_limits(searcher->crew);
+    const int64_t done = findings->comparisons.count, two_jobs = 2 * meros_crew_job_pairs(searcher->crew);
+    const int64_t most_pairs = MIN(meros_findings_count(findings) - done, two_jobs);
+    const int64_t most_partners = (int64_t)(limits->memory / 16 / sizeof *round->partners);
+    meros_candidate *const candidates = (meros_candidate *)findings->candidates.data + done;
+    for (int64_t c = 0; c < most_pairs && round->query_residues <= most_partners; c++) {
+        const meros_pair pair = {candidates[c].query, meros_targets_add(targets, candidates[c].row)};
+        if (pair.target < 0) return meros_out_of_memory(err);
+        meros_comparisons_add(round, pair, meros_batch_length(&queries, pair.query));
     }
-    return status;
+    meros_batch gathered;
+    if (meros_targets_gather(targets, searcher->database, limits, &gathered, err) ||
+        meros_comparisons_run(round, searcher->crew, queries, gathered, searcher->options.fast, err) ||
+        rate(candidates, round, searcher, queries, gathered, err))
+        return err->status;
+    return meros_comparisons_take(&findings->comparisons, round) ? MEROS_OK : meros_out_of_memory(err);
 }
 
+/* Only one round's targets are held at once. So are its partners, which rating needs, unless they are to be kept. */
 static meros_status align_and_rate(meros_findings *findings, const meros_searcher *searcher, meros_batch queries,
                                    meros_error *err)
 {
-    meros_candidate *const candidates = findings->candidates.data;
-    const int64_t count = meros_findings_count(findings);
-    meros_targets targets = {0};
-    bool ok = !findings->candidates.failed;
-    for (int64_t c = 0; ok && c < count; c++) {
-        const meros_pair pair = {candidates[c].query, meros_targets_add(&targets, candidates[c].row)};
-        meros_comparisons_add(&findings->comparisons, pair, meros_batch_length(&queries, pair.query));
-        ok = pair.target >= 0;
+    meros_status status = findings->candidates.failed ? meros_out_of_memory(err) : MEROS_OK;
+    while (!status && findings->comparisons.count < meros_findings_count(findings)) {
+        meros_comparisons round = {.keep_partners = true};
+        meros_targets targets = {0};
+        status = run_round(findings, &round, &targets, searcher, queries, err);
+        meros_targets_free(&targets);
+        meros_comparisons_free(&round);
     }
-    meros_batch gathered = {0};
-    meros_status status =
-        ok ? meros_targets_gather(&targets, searcher->database, meros_crew_limits(searcher->crew), &gathered, err)
-           : meros_out_of_memory(err);
-    if (!status) status = judge_all(findings, searcher, queries, gathered, err);
-    meros_targets_free(&targets);
     return status;
 }
 
@@ -156,8 +144,28 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
     return MEROS_OK;
 }
 
+meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
+                                 const meros_candidate *candidate)
+{
+    const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
+    if (!meros_covers(alignment->ali_len, candidate->length, config->min_coverage)) return MEROS_UNCOVERED;
+    if (candidate->evalue > config->max_evalue) return MEROS_WEAK;
+    return fmaxf(alignment->q_tm, alignment->t_tm) >= config->min_tm ? MEROS_SIGNIFICANT : MEROS_WEAK;
+}
+
+/* Of one query's candidates, best first. */
+static void give_places(meros_candidate *candidates, int64_t count, const meros_findings *findings,
+                        const meros_search_config *options)
+{
+    int32_t given[MEROS_STANDINGS] = {0};
+    for (meros_candidate *c = candidates; c < candidates + count; c++) {
+        c->standing = meros_standing_of(options, findings, c);
+        c->place = given[c->standing] < options->top_k ? ++given[c->standing] : 0;
+    }
+}
+
 /* Of findings that hold all of each query's candidates, side by side. */
-static void rank_by_family(meros_findings *findings, const meros_searcher *searcher, const float *embeddings)
+static void rank(meros_findings *findings, const meros_searcher *searcher, const float *embeddings)
 {
     meros_candidate *const candidates = findings->candidates.data;
     const int64_t count = meros_findings_count(findings);
@@ -172,17 +180,9 @@ static void rank_by_family(meros_findings *findings, const meros_searcher *searc
                 meros_favour_family(candidates + first, end - first, embeddings + query * MEROS_DIM,
                                     searcher->database);
             qsort(candidates + first, end - first, sizeof *candidates, by_rank);
+            give_places(candidates + first, end - first, findings, &searcher->options);
         }
     }
-}
-
-meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
-                                 const meros_candidate *candidate)
-{
-    const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
-    if (!meros_covers(alignment->ali_len, candidate->length, config->min_coverage)) return MEROS_UNCOVERED;
-    if (candidate->evalue > config->max_evalue) return MEROS_WEAK;
-    return fmaxf(alignment->q_tm, alignment->t_tm) >= config->min_tm ? MEROS_SIGNIFICANT : MEROS_WEAK;
 }
 
 void meros_findings_free(meros_findings *findings)
@@ -196,7 +196,7 @@ meros_status meros_searcher_run(const meros_searcher *searcher, meros_batch quer
 {
     if (!queries.count) return MEROS_OK;
     const int32_t k = searcher->options.candidates, most = meros_search_most_queries(searcher);
-    const int32_t step = queries.count < most ? queries.count : most;
+    const int32_t step = MIN(queries.count, most);
     meros_neighbour *neighbours = malloc((size_t)step * k * sizeof *neighbours);
     int32_t *found = malloc(step * sizeof *found);
     meros_status status = neighbours && found ? MEROS_OK : meros_out_of_memory(err);
@@ -208,12 +208,12 @@ meros_status meros_searcher_run(const meros_searcher *searcher, meros_batch quer
             meros_findings findings = {.comparisons.keep_partners = searcher->options.keep_partners};
             for (; q < part.count && !meros_findings_are_enough(&findings, searcher); q++)
                 for (int32_t n = 0; n < found[q]; n++)
-                    meros_findings_add(&findings, first + q, neighbours[(int64_t)q * k + n], n);
+                    meros_findings_add(&findings, &queries, first + q, neighbours[(int64_t)q * k + n], n);
             if ((status = align_and_rate(&findings, searcher, queries, err))) {
                 meros_findings_free(&findings);
                 break;
             }
-            rank_by_family(&findings, searcher, embeddings);
+            rank(&findings, searcher, embeddings);
             status = receive(context, &findings, err);
         }
     }

@@ -6,20 +6,17 @@
 #include "host/comparisons.h"
 #include "host/index.h"
 
-typedef struct {
-    int32_t candidates;
-    double min_cosine, min_coverage;
-    bool fast, keep_partners;
-} meros_search_options;
-
 /* All borrowed. */
 typedef struct {
     meros_crew *crew;
     meros_index *index;
     const meros_database *database;
-    meros_search_options options;
-    uint64_t embedder; /* the digest of its weights */
+    meros_search_config options; /* from meros_search_options_from */
+    uint64_t embedder;           /* the digest of its weights */
 } meros_searcher;
+
+/* An aligned candidate may cover too little, fail only on its TM-score or E-value, or be a hit. */
+typedef enum { MEROS_UNCOVERED, MEROS_WEAK, MEROS_SIGNIFICANT, MEROS_STANDINGS } meros_standing;
 
 typedef struct {
     int64_t row, comparison; /* in the database; in its findings' comparisons */
@@ -31,22 +28,28 @@ typedef struct {
     float superfamily, fold; /* the probability that it shares each with the query */
     float evalue;            /* how many rows of other folds are expected to look as related */
     float lddt;
+    /* Known only in a whole search. */
+    meros_standing standing;
+    int32_t place; /* among its query's of that standing, from 1; 0 beyond top_k */
 } meros_candidate;
 
 /* Some candidates, with their alignments. Starts zeroed but for comparisons.keep_partners. */
 typedef struct {
     meros_comparisons comparisons;
     meros_buffer candidates;
+    int64_t query_residues; /* summed over the candidates */
 } meros_findings;
 
-meros_search_options meros_search_options_from(const meros_search_config *config, const meros_database *database);
+/* Fills in what the config leaves to the database, and bounds the candidates by its size. */
+meros_search_config meros_search_options_from(const meros_search_config *config, const meros_database *database);
 
 /* The steps of a search, for a caller that chooses what to align. First the nearest rows of at most
  * meros_search_most_queries, as meros_scan gives them for k = options.candidates. */
 int32_t meros_search_most_queries(const meros_searcher *searcher);
 meros_status meros_search_neighbours(const meros_searcher *searcher, meros_batch queries, const float *embeddings,
                                      meros_neighbour *neighbours, int32_t *found, meros_error *err);
-void meros_findings_add(meros_findings *findings, int32_t query, meros_neighbour neighbour, int32_t nearness);
+void meros_findings_add(meros_findings *findings, const meros_batch *queries, int32_t query, meros_neighbour neighbour,
+                        int32_t nearness);
 /* Whether they are enough for one job of the aligner. */
 bool meros_findings_are_enough(const meros_findings *findings, const meros_searcher *searcher);
 /* Once, after the last addition: aligns and scores the candidates, and sorts them by query, each one's best first. */
@@ -54,8 +57,6 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
                                   meros_error *err);
 void meros_findings_free(meros_findings *findings);
 
-/* Whether an aligned candidate is a hit: it may cover too little, or fail only on its TM-score or E-value. */
-typedef enum { MEROS_UNCOVERED, MEROS_WEAK, MEROS_SIGNIFICANT } meros_standing;
 meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
                                  const meros_candidate *candidate);
 
@@ -70,6 +71,12 @@ meros_status meros_searcher_run(const meros_searcher *searcher, meros_batch quer
 static inline int64_t meros_findings_count(const meros_findings *findings)
 {
     return (int64_t)(findings->candidates.size / sizeof(meros_candidate));
+}
+
+/* Whether it is one of its query's best top_k hits. */
+static inline bool meros_is_top_hit(const meros_candidate *candidate)
+{
+    return candidate->standing == MEROS_SIGNIFICANT && candidate->place;
 }
 
 /* Whether `residues` is at least min_coverage of a target's length. */

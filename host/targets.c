@@ -4,6 +4,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/radix.h"
 #include "io/mapped.h"
@@ -49,13 +50,13 @@ static meros_status copy_traces(meros_targets *targets, const meros_database *da
                                 meros_database_trace *traces, uint64_t *words, meros_error *err)
 {
     const int32_t count = (int32_t)targets->index_of.count;
-    const int32_t step = count / threads < WINDOW ? count / threads + 1 : WINDOW;
+    const int32_t step = MIN(count / threads + 1, WINDOW);
     const int64_t *rows = targets->rows.data;
     const uint64_t *order = in_row_order(rows, count, meros_database_count(database), words);
     int64_t *offset = targets->offset;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int32_t first = 0; first < count; first += step)
-        find_traces(database, rows, order + first, count - first < step ? count - first : step, traces);
+        find_traces(database, rows, order + first, MIN(count - first, step), traces);
     for (int32_t t = 0; t < count; t++) {
         if (!traces[t].length && meros_database_get_trace(database, rows[t], &traces[t], err)) return err->status;
         offset[t + 1] = offset[t] + traces[t].length;

@@ -7,6 +7,8 @@
 /* A class or an architecture alone is what a new fold has too, so those are never called. */
 typedef enum { MEROS_TOPOLOGY, MEROS_SUPERFAMILY, MEROS_LEVELS } meros_level;
 
+enum { MEROS_CALL_FEATURES = 13 };
+
 #define MEROS_SURE 0.9F   /* of a level that is called */
 #define MEROS_LIKELY 0.5F /* of the fold of a target that is named */
 
@@ -23,11 +25,14 @@ typedef struct {
     float level[MEROS_LEVELS];
 } meros_call;
 
-/* The length of a label down to a level; 0 if it lacks that level. One that is no CATH code names a superfamily. */
+/* The length of a label down to a level; 0 if it lacks that level, as 1.10 lacks both. One that is no CATH code names
+ * a superfamily. */
 size_t meros_label_length(const char *label, meros_level level);
 void meros_vote_label(meros_vote *vote, const char *label);
 
-/* `best` is one of the aligned votes. */
+/* `best` is one of the aligned votes. models/train/fit_calls.py calls the first, so a change to it needs a new fit. */
+void meros_call_features(float features[MEROS_CALL_FEATURES], meros_level level, const meros_vote *best,
+                         const meros_vote *votes, int32_t count, int32_t length, float packing);
 meros_call meros_call_of(const meros_vote *best, const meros_vote *votes, int32_t count, int32_t length, float packing);
 /* The level of the vote's label to call, given that its fold is sure. */
 meros_level meros_call_level(const meros_call *call, const meros_vote *vote);

@@ -1,8 +1,7 @@
 /* host/annotate/coefficients.h - written by models/train/fit_calls.py: topology, then superfamily. */
 #ifndef MEROS_CALL_COEFFICIENTS_H
 #define MEROS_CALL_COEFFICIENTS_H
-
-enum { MEROS_CALL_FEATURES = 13 };
+#include "host/annotate/calls.h"
 
 /* clang-format off */
 static const float meros_call_coefficients[][MEROS_CALL_FEATURES] = {

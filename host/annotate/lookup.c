@@ -1,15 +1,17 @@
 /* host/annotate/lookup.c - one scan gives all the candidates that a piece may come to need, since a second would read
- * a large database again. */
+ * a large database again. Only more than a whole batch can hold take a second, a few pieces at a time. */
 #include "host/annotate/lookup.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/annotate/verdict.h"
 
 enum {
     FIRST_STEP = 20,
     GROWTH = 5,
-    STRAY = 4 /* a run of fewer aligned residues does not end an unexplained stretch */
+    MOST_HELD = FIRST_STEP * GROWTH * GROWTH, /* candidates, by every piece at once */
+    STRAY = 4                                 /* a run of fewer aligned residues does not end an unexplained stretch */
 };
 
 static const float SETTLED = 0.98F;     /* a relative this sure is hardly ever bettered by a later candidate */
@@ -71,7 +73,8 @@ static meros_status count_vote(meros_piece *piece, int32_t length, const meros_f
 
     if (!piece->best.length || vote->score > piece->best.vote.score)
         piece->best = match_of(findings, candidate, vote, length);
-    if (*label && (!piece->best_labelled.length || vote->score > piece->best_labelled.vote.score))
+    const bool is_labelled = vote->node[MEROS_TOPOLOGY] || vote->node[MEROS_SUPERFAMILY];
+    if (is_labelled && (!piece->best_labelled.length || vote->score > piece->best_labelled.vote.score))
         piece->best_labelled = match_of(findings, candidate, vote, length);
     if (vote->t_tm < LEAST_PART_TM || alignment->ali_len < MEROS_LEAST_PART ||
         length - alignment->ali_len < MEROS_LEAST_PART ||
@@ -87,10 +90,11 @@ static void make_call(meros_piece *piece, int32_t length)
 {
     const meros_vote *best = &piece->best.vote, *labelled = &piece->best_labelled.vote;
     if (piece->best_labelled.length)
-        piece->call = meros_call_of(labelled, piece->votes, piece->aligned, length, piece->packing);
+        piece->call = meros_call_of(labelled, piece->votes, piece->aligned, length, piece->contacts.packing);
     piece->is_labelled =
         piece->best_labelled.length && (labelled->row == best->row || piece->call.level[MEROS_TOPOLOGY] >= MEROS_SURE);
-    if (!piece->is_labelled) piece->call = meros_call_of(best, piece->votes, piece->aligned, length, piece->packing);
+    if (!piece->is_labelled)
+        piece->call = meros_call_of(best, piece->votes, piece->aligned, length, piece->contacts.packing);
 }
 
 static meros_status count_votes(meros_pieces *pieces, const meros_findings *findings, const meros_searcher *searcher,
@@ -124,35 +128,39 @@ static bool wants_more(const meros_piece *piece)
     return !piece->aligned || (piece->is_domain && meros_piece_is_sound(piece) && sure < SETTLED);
 }
 
-/* Brings every piece that wants it up to `depth` aligned candidates. */
-static meros_status align_step(meros_pieces *pieces, int32_t first, int64_t depth, const meros_searcher *searcher,
-                               meros_error *err)
+/* Brings each of the pieces from `first` up to `end` that wants it up to `depth` aligned candidates. */
+static meros_status align_step(meros_pieces *pieces, int32_t first, int32_t end, int64_t depth,
+                               const meros_searcher *searcher, meros_error *err)
 {
+    const meros_batch queries = meros_pieces_batch(pieces);
     meros_status status = MEROS_OK;
-    for (int32_t p = first; !status && p < pieces->count;) {
+    for (int32_t p = first; !status && p < end;) {
         meros_findings findings = {.comparisons.keep_partners = true};
-        for (; p < pieces->count && !meros_findings_are_enough(&findings, searcher); p++) {
+        for (; p < end && !meros_findings_are_enough(&findings, searcher); p++) {
             meros_piece *piece = meros_piece_at(pieces, p);
             if (!wants_more(piece)) continue;
             for (; piece->aligned < piece->found && piece->aligned < depth; piece->aligned++) {
                 const meros_vote *vote = &piece->votes[piece->aligned];
-                meros_findings_add(&findings, p, (meros_neighbour){vote->row, vote->cosine}, piece->aligned);
+                meros_findings_add(&findings, &queries, p, (meros_neighbour){vote->row, vote->cosine}, piece->aligned);
             }
         }
         pieces->alignments += meros_findings_count(&findings);
-        status = meros_findings_align(&findings, searcher, meros_pieces_batch(pieces), err);
+        status = meros_findings_align(&findings, searcher, queries, err);
         if (!status) status = count_votes(pieces, &findings, searcher, err);
         meros_findings_free(&findings);
     }
     return status;
 }
 
+/* The scan is exact, so a longer list starts with the shorter one that the piece may have already. */
 static bool keep_neighbours(meros_piece *piece, const meros_neighbour *neighbours, int32_t count)
 {
-    if (!(piece->votes = malloc((count + 1) * sizeof *piece->votes))) return false;
-    for (piece->found = 0; piece->found < count; piece->found++)
-        piece->votes[piece->found] =
-            (meros_vote){.row = neighbours[piece->found].row, .cosine = neighbours[piece->found].cosine};
+    meros_vote *votes = realloc(piece->votes, (count + (size_t)1) * sizeof *votes);
+    if (!votes) return false;
+    for (int32_t n = piece->found; n < count; n++)
+        votes[n] = (meros_vote){.row = neighbours[n].row, .cosine = neighbours[n].cosine};
+    piece->votes = votes;
+    piece->found = count;
     return true;
 }
 
@@ -180,10 +188,12 @@ meros_status meros_look_up(meros_pieces *pieces, int32_t first, const meros_sear
 {
     if (!meros_pieces_measure(pieces, first, meros_crew_limits(searcher->crew)->threads))
         return meros_out_of_memory(err);
-    const int32_t most = meros_search_most_queries(searcher);
+    meros_searcher nearer = *searcher;
+    nearer.options.candidates = MIN(searcher->options.candidates, MOST_HELD);
+    const int32_t most = meros_search_most_queries(&nearer);
     for (int64_t next = first; next < pieces->count; next += most)
-        if (scan(pieces, (int32_t)next, most, searcher, err)) return err->status;
-    return align_step(pieces, first, FIRST_STEP, searcher, err);
+        if (scan(pieces, (int32_t)next, most, &nearer, err)) return err->status;
+    return align_step(pieces, first, pieces->count, FIRST_STEP, searcher, err);
 }
 
 static int by_score(const void *left, const void *right)
@@ -195,17 +205,23 @@ static int by_score(const void *left, const void *right)
 static void keep_best_votes(meros_piece *piece)
 {
     qsort(piece->votes, piece->aligned, sizeof *piece->votes, by_score);
-    piece->found = piece->aligned = piece->aligned < MEROS_KEPT_VOTES ? piece->aligned : MEROS_KEPT_VOTES;
+    piece->found = piece->aligned = MIN(piece->aligned, MEROS_KEPT_VOTES);
     meros_vote *fewer = realloc(piece->votes, (piece->found + 1) * sizeof *fewer);
     if (fewer) piece->votes = fewer;
 }
 
 meros_status meros_look_further(meros_pieces *pieces, int32_t first, const meros_searcher *searcher, meros_error *err)
 {
-    for (int64_t depth = FIRST_STEP; depth < searcher->options.candidates;) {
-        depth *= GROWTH;
-        if (align_step(pieces, first, depth, searcher, err)) return err->status;
+    const int32_t candidates = searcher->options.candidates;
+    const int32_t most = candidates > MOST_HELD ? meros_search_most_queries(searcher) : INT32_MAX;
+    for (int32_t end; first < pieces->count; first = end) {
+        end = first + MIN(most, pieces->count - first);
+        if (candidates > MOST_HELD && scan(pieces, first, most, searcher, err)) return err->status;
+        for (int64_t depth = FIRST_STEP; depth < candidates;) {
+            depth *= GROWTH;
+            if (align_step(pieces, first, end, depth, searcher, err)) return err->status;
+        }
+        for (int32_t p = first; p < end; p++) keep_best_votes(meros_piece_at(pieces, p));
     }
-    for (int32_t p = first; p < pieces->count; p++) keep_best_votes(meros_piece_at(pieces, p));
     return MEROS_OK;
 }

@@ -102,7 +102,7 @@ static void propose_splits(mender *m, int32_t p)
     const bool is_hit = meros_is_hit(verdict(m->pieces, p));
     if (!meros_piece_is_sound(&piece)) return;
     propose_split(m, p, is_hit ? meros_piece_match(&piece)->remainder : piece.part.remainder);
-    if (!is_hit) propose_split(m, p, (meros_stretch){0, piece.neck});
+    if (!is_hit) propose_split(m, p, (meros_stretch){0, piece.contacts.neck});
 }
 
 static bool is_among(const int32_t *list, int32_t p)

@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/distance.h"
-
-static const float CONTACT_DISTANCE = 10; /* angstroms between C-alphas, which spans two packed helices */
-enum { LEAST_SEPARATION = 8 };            /* residues: a helix has no contacts of its own beyond that */
-
 int32_t meros_pieces_add(meros_pieces *pieces, int32_t chain, const int32_t *positions, int32_t count, meros_cut cut)
 {
     if (!pieces->offsets.size) meros_buffer_append(&pieces->offsets, &(int64_t){0}, sizeof(int64_t));
@@ -28,48 +23,16 @@ int32_t meros_pieces_add(meros_pieces *pieces, int32_t chain, const int32_t *pos
     return pieces->count++;
 }
 
-/* change[i] is the contacts that residue i opens less those that it closes. An interface grows as an area does, so
- * the contacts across a cut are weighed against the smaller side's surface. */
-static int32_t find_neck(const int32_t *change, int32_t length)
-{
-    int32_t neck = 0, crossing = 0;
-    float least = INFINITY;
-    for (int32_t cut = 1; cut <= length - MEROS_LEAST_PART; cut++) {
-        crossing += change[cut - 1];
-        const float side = cbrtf((float)(cut < length - cut ? cut : length - cut));
-        if (cut < MEROS_LEAST_PART || crossing >= least * side * side) continue;
-        least = crossing / (side * side);
-        neck = cut;
-    }
-    return neck;
-}
-
 static bool measure(const meros_pieces *pieces, int32_t index)
 {
     meros_piece *piece = meros_piece_at(pieces, index);
     const int32_t length = meros_piece_length(pieces, index), *positions = meros_piece_positions(pieces, index);
-    const meros_batch batch = meros_pieces_batch(pieces);
-    const float *ca = batch.ca + 3 * batch.offset[index];
-    int32_t *change = calloc(length, sizeof *change);
-    if (!change) return false;
-    int64_t contacts = 0;
     double plddt = 0;
-    for (int32_t i = 0; i < length; i++) {
-        int32_t opened = 0;
-        for (int32_t j = i + LEAST_SEPARATION; j < length; j++) {
-            const bool touches = meros_squared_distance(ca + 3 * i, ca + 3 * j) < CONTACT_DISTANCE * CONTACT_DISTANCE;
-            opened += touches;
-            change[j] -= touches;
-        }
-        change[i] += opened;
-        contacts += opened;
+    for (int32_t i = 0; i < length; i++)
         plddt += pieces->chains->plddt[pieces->chains->offset[piece->chain] + positions[i]];
-    }
     piece->plddt = pieces->chains->label[piece->chain].has_plddt ? (float)(plddt / length) : NAN;
-    piece->packing = (float)contacts / length;
-    piece->neck = find_neck(change, length);
-    free(change);
-    return true;
+    const meros_batch batch = meros_pieces_batch(pieces);
+    return meros_contacts_of(&piece->contacts, batch.ca + 3 * batch.offset[index], length);
 }
 
 bool meros_pieces_measure(meros_pieces *pieces, int32_t first, int threads)

@@ -3,6 +3,7 @@
 #ifndef MEROS_PIECES_H
 #define MEROS_PIECES_H
 #include "host/annotate/calls.h"
+#include "host/annotate/contacts.h"
 #include "io/buffer.h"
 #include "io/chains.h"
 
@@ -27,8 +28,7 @@ typedef struct {
     meros_cut cut;
     bool is_domain; /* of the chain's present parse */
     float plddt;    /* NaN if the chain has none */
-    float packing;  /* contacts between residues that are far apart along it, per residue */
-    int32_t neck;   /* where it would part most easily; 0 if it is too short for that */
+    meros_contacts contacts;
 
     meros_vote *votes; /* its nearest rows while more may be aligned, and then its best few, best first */
     int32_t found, aligned;
@@ -47,14 +47,11 @@ typedef struct {
     meros_buffer positions, ca, sequence; /* for each residue; the first is its place in the chain, and rises */
 } meros_pieces;
 
-enum {
-    MEROS_LEAST_PART = 40, /* residues that are worth a search of their own */
-    MEROS_KEPT_VOTES = 5
-};
+enum { MEROS_KEPT_VOTES = 5 };
 
 /* Returns the piece's index, or -1 if memory ran out. `positions` must not lie in the pieces. */
 int32_t meros_pieces_add(meros_pieces *pieces, int32_t chain, const int32_t *positions, int32_t count, meros_cut cut);
-/* Fills in plddt, packing and neck. False if memory ran out. */
+/* Fills in plddt and contacts. False if memory ran out. */
 bool meros_pieces_measure(meros_pieces *pieces, int32_t first, int threads);
 void meros_pieces_free(meros_pieces *pieces);
 

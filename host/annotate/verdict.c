@@ -1,6 +1,8 @@
 /* host/annotate/verdict.c - the statuses of docs/annotate.md. A piece without pLDDT passes every test of it. */
 #include "host/annotate/verdict.h"
 
+#include <sys/param.h>
+
 static const float LEAST_PACKING = 0.5F; /* CATH's domains have more, but for 2 in 100: mostly single helices */
 static const float LEAST_PLDDT = 50, GOOD_PLDDT = 70; /* AlphaFold's own bands */
 static const float FULL_COVERAGE = 0.6F;
@@ -13,7 +15,7 @@ const char *const meros_verdict_names[MEROS_VERDICTS] = {"match",        "partia
 
 bool meros_piece_is_sound(const meros_piece *piece)
 {
-    return piece->packing >= LEAST_PACKING && !(piece->plddt < LEAST_PLDDT);
+    return piece->contacts.packing >= LEAST_PACKING && !(piece->plddt < LEAST_PLDDT);
 }
 
 meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
@@ -22,8 +24,7 @@ meros_verdict meros_verdict_of(const meros_piece *piece, int32_t length)
     const bool is_homologous = match->ali_len >= HOMOLOGOUS_LENGTH && match->vote.identity >= HOMOLOGOUS_IDENTITY;
     if (piece->plddt < LEAST_PLDDT) return MEROS_LOW_PLDDT;
     const bool is_hit = match->length && piece->call.level[MEROS_TOPOLOGY] >= MEROS_SURE;
-    if (piece->packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;
+    if (piece->contacts.packing < LEAST_PACKING && !(is_hit && is_homologous)) return MEROS_NOT_GLOBULAR;
     if (!is_hit) return piece->plddt < GOOD_PLDDT ? MEROS_LOW_PLDDT : MEROS_UNMATCHED;
-    const int32_t longer = length > match->length ? length : match->length;
-    return match->ali_len >= FULL_COVERAGE * longer ? MEROS_MATCH : MEROS_PARTIAL;
+    return match->ali_len >= FULL_COVERAGE * MAX(length, match->length) ? MEROS_MATCH : MEROS_PARTIAL;
 }

@@ -5,6 +5,7 @@
  * representative, whatever becomes of those. One whose match turns out no representative tries the representatives
  * alone, and failing that goes round again with the others that are left. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/random.h"
 #include "host/cluster/parts.h"
@@ -108,8 +109,8 @@ static meros_status decide_all(cluster_run *run, block *self, int32_t *represent
     for (int32_t row = 0; row < result->count; row++) result->rows[row].representative = CLUSTER_NONE;
     int32_t too_long = 0; /* representatives that no further row can match */
     for (int32_t first = 0, size; first < result->count; first += size) {
-        size = first / 2 < FIRST_BLOCK ? FIRST_BLOCK : first / 2 < LARGEST_BLOCK ? first / 2 : LARGEST_BLOCK;
-        if (size > result->count - first) size = result->count - first;
+        size = MAX(first / 2, FIRST_BLOCK);
+        size = MIN(size, MIN(result->count - first, LARGEST_BLOCK));
         for (self->undecided = 0; self->undecided < size; self->undecided++)
             self->seekers[self->undecided] = (cluster_seeker){.rank = first + self->undecided, .min_cosine = -INFINITY};
         const int32_t longest = cluster_longest_match(run, first);

@@ -1,6 +1,7 @@
 /* host/cluster/nearest.c - scans copies of just the rows that a seeker may join, a chunk at a time. So members never
  * crowd a representative out of a list, however large their family is. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/cluster/parts.h"
 #include "host/index.h"
@@ -80,7 +81,7 @@ static meros_status scan_set(workspace *space, const cluster_run *run, const clu
 {
     set_limits(space, run, seekers, targets, are_peers);
     for (int32_t first = 0, size; first < targets.count; first += size) {
-        size = targets.count - first < space->chunk ? targets.count - first : space->chunk;
+        size = MIN(targets.count - first, space->chunk);
         if (scan_chunk(space, run, targets, are_peers, first, size, err)) return err->status;
 #pragma omp parallel for num_threads(meros_crew_limits(run->options->crew)->threads)
         for (int32_t s = 0; s < space->count; s++) merge(lists, &space->part, s, targets.ranks + first);
@@ -91,8 +92,8 @@ static meros_status scan_set(workspace *space, const cluster_run *run, const clu
 meros_status meros_cluster_nearest(const cluster_run *run, const cluster_seeker *seekers, int32_t count,
                                    cluster_targets targets, const cluster_lists *lists, meros_error *err)
 {
-    const int32_t chunk = (int32_t)fmin(fmin(fmax(targets.earlier.count, targets.peers.count), MOST_CHUNK_ROWS),
-                                        (double)run->options->memory / ROW_BYTES);
+    const int32_t fitting = (int32_t)MIN(run->options->memory / ROW_BYTES, MOST_CHUNK_ROWS);
+    const int32_t chunk = MIN(MAX(targets.earlier.count, targets.peers.count), fitting);
     workspace space = {
         .embeddings = calloc(count, sizeof(float[MEROS_DIM])),
         .limits = calloc(count, sizeof(int32_t)),

@@ -1,6 +1,7 @@
 /* host/cluster/seek.c - seekers go down their lists in waves, each twice as deep as the last, and drop out at their
  * first match. Most match at once, and a wave's depth changes only how much is aligned in vain. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/cluster/parts.h"
 #include "host/targets.h"
@@ -117,14 +118,14 @@ meros_status meros_cluster_seek(cluster_run *run, cluster_seeker *seekers, int32
     for (int32_t s = 0; s < count; s++) seekers[s].match = CLUSTER_NONE;
     const int32_t available = targets.earlier.count + targets.peers.count;
     if (!count || !available) return MEROS_OK;
-    const int32_t k = available < run->options->candidates ? available : run->options->candidates;
+    const int32_t k = MIN(available, run->options->candidates);
     const size_t seeker_bytes = 2 * sizeof(meros_neighbour) * k + sizeof(float[MEROS_DIM]);
     const size_t fitting = run->options->memory / seeker_bytes;
-    const int32_t step = fitting < (size_t)count ? (int32_t)fitting + 1 : count;
+    const int32_t step = (int32_t)MIN(fitting + 1, (size_t)count);
     const cluster_lists lists = {k, calloc(step, k * sizeof(meros_neighbour)), calloc(step, sizeof(int32_t))};
     meros_status status = lists.neighbours && lists.found ? MEROS_OK : meros_out_of_memory(err);
     for (int32_t first = 0; !status && first < count; first += step)
-        status = seek_some(run, seekers + first, count - first < step ? count - first : step, targets, &lists, err);
+        status = seek_some(run, seekers + first, MIN(count - first, step), targets, &lists, err);
     free(lists.neighbours);
     free(lists.found);
     return status;

@@ -176,17 +176,14 @@ meros_status meros_multi_domain_add(meros_multi_domain *multi, const meros_work 
     const meros_session *session = multi->results->session;
     const meros_candidate *candidates = findings->candidates.data;
     const int32_t earlier_inputs = multi->cuts_chains ? 0 : multi->inputs.count - work->chains.count;
-    int32_t hits = 0; /* of this query so far, the best first */
     for (const meros_candidate *candidate = candidates; candidate < candidates + count; candidate++) {
         if (multi->cuts_chains && meros_work_origin(work, candidate->query)->chain_domains < 2) continue;
-        if (candidate > candidates && candidate[-1].query != candidate->query) hits = 0;
-        const bool is_hit = meros_hit_table_of(session->settings, findings, candidate) == MEROS_HITS;
-        hits += is_hit;
         const meros_aligned_pair pair = {
             .row = candidate->row,
             .query = earlier_inputs + candidate->query,
             .score = meros_pair_score(&findings->comparisons.results[candidate->comparison], session->settings->min_tm),
-            .is_lead = is_hit && (hits <= session->settings->top_k || candidate->superfamily >= LEAST_PROBABILITY)};
+            .is_lead = candidate->standing == MEROS_SIGNIFICANT &&
+                       (candidate->place || candidate->superfamily >= LEAST_PROBABILITY)};
         meros_buffer_append(&multi->pairs, &pair, sizeof pair);
     }
     if (multi->pairs.failed) return meros_out_of_memory(err);

@@ -43,15 +43,12 @@ static const meros_chains *queries_of(const search_job *job, const meros_work *w
 /* Those of the table of hits. */
 static meros_status show_hits(search_job *job, const meros_work *work, const meros_findings *findings, meros_error *err)
 {
-    const meros_settings *settings = job->session->settings;
     const meros_batch queries = meros_chains_batch(queries_of(job, work));
     const meros_candidate *candidates = findings->candidates.data;
-    for (int64_t c = 0, shown = 0; c < meros_findings_count(findings); c++) {
-        if (c && candidates[c].query != candidates[c - 1].query) shown = 0;
-        if (meros_hit_table_of(settings, findings, &candidates[c]) == MEROS_HITS && shown++ < settings->top_k &&
+    for (int64_t c = 0; c < meros_findings_count(findings); c++)
+        if (meros_is_top_hit(&candidates[c]) &&
             meros_report_add_hit(&job->report, queries, findings, &candidates[c], err))
             return err->status;
-    }
     return MEROS_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/vector.h"
 
@@ -77,11 +78,6 @@ static inline float within_reach(float value)
     return -at_most(-at_most(value, REACH), REACH);
 }
 
-static inline int32_t padded(int32_t count)
-{
-    return (count + LANES - 1) & -LANES;
-}
-
 static void *carve(char **from, size_t bytes)
 {
     *from += bytes;
@@ -90,7 +86,7 @@ static void *carve(char **from, size_t bytes)
 
 meros_evidence *meros_evidence_new(int32_t longest)
 {
-    const size_t count = padded(longest), column = count * sizeof(float);
+    const size_t count = roundup(longest, LANES), column = count * sizeof(float);
     workspace *w = calloc(1, sizeof *w + count * (sizeof(meros_match_evidence) + 2 * sizeof(residue)) + 15 * column);
     if (!w) return NULL;
     char *rest = (char *)(w + 1);
@@ -109,7 +105,7 @@ meros_evidence *meros_evidence_new(int32_t longest)
 MEROS_ALSO_AVX2 static void count_neighbours(const chain *c)
 {
     const columns all = c->all;
-    const int32_t length = c->trace.length, end = padded(length);
+    const int32_t length = c->trace.length, end = roundup(length, LANES);
     for (int32_t i = 0; i < length; i++) {
         const vector here = get(all, i), side = c->residues[i].side;
         int32_t near = 0, covered = 0;
@@ -130,9 +126,9 @@ static void trace_backbone(const chain *c)
     const int32_t last = c->trace.length - 1;
     for (int32_t i = 1; i < last; i++) {
         const vector before = get(c->all, i - 1), here = get(c->all, i), after = get(c->all, i + 1);
-        const vector beyond = get(c->all, i + 2 > last ? last : i + 2);
+        const vector beyond = get(c->all, MIN(i + 2, last));
         const vector in = unit(minus(here, before)), out = unit(minus(after, here));
-        const vector span = minus(beyond, get(c->all, i < 2 ? 0 : i - 2));
+        const vector span = minus(beyond, get(c->all, MAX(i - 2, 0)));
         const vector plane = unit(cross(in, out)), next_plane = unit(cross(out, minus(beyond, after)));
         c->residues[i] = (residue){.side = unit(minus(in, out)),
                                    .along = unit(span),
@@ -157,7 +153,7 @@ static void describe(chain *c, meros_database_trace trace)
         centre = (vector){centre.x + here.x, centre.y + here.y, centre.z + here.z};
     }
     centre = (vector){centre.x / length, centre.y / length, centre.z / length};
-    for (int32_t i = trace.length; i < padded(trace.length); i++) put(c->all, i, (vector){2 * REACH, 0, 0});
+    for (int32_t i = trace.length; i < roundup(trace.length, LANES); i++) put(c->all, i, (vector){2 * REACH, 0, 0});
     trace_backbone(c);
     count_neighbours(c);
     float spread = 1, helix = 0, near = 1;
@@ -179,7 +175,7 @@ MEROS_ALSO_AVX2 static void compare_distances(const workspace *w)
     int32_t *const kept = w->kept, *const tried = w->tried;
     for (int32_t i = 0; i < w->evidence.count; i++) {
         const vector q = get(query, i), t = get(target, i);
-        const int32_t end = padded(i);
+        const int32_t end = roundup(i, LANES);
         int32_t own_kept = 0, own_tried = 0;
 #pragma omp simd reduction(+ : own_kept, own_tried)
         for (int32_t j = 0; j < end; j++) {

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/ranking/coefficients.h"
 
@@ -70,8 +71,7 @@ static int32_t longest_chain(const meros_comparisons *comparisons, const meros_b
     for (int64_t p = 0; p < comparisons->count; p++) {
         const meros_pair pair = meros_comparisons_pair(comparisons, p);
         const int32_t q_len = meros_batch_length(queries, pair.query), t_len = meros_batch_length(targets, pair.target);
-        if (q_len > longest) longest = q_len;
-        if (t_len > longest) longest = t_len;
+        longest = MAX(longest, MAX(q_len, t_len));
     }
     return longest;
 }
