@@ -20,16 +20,15 @@ static meros_status check_shard(const meros_results *results, meros_error *err)
 meros_status meros_results_open(meros_results *results, const char *const suffixes[MEROS_MOST_TABLES],
                                 bool wants_record, meros_error *err)
 {
-    const meros_settings *settings = results->session->settings;
-    const bool is_shard = settings->shard.count > 0;
-    meros_guest *guest = results->session->guest;
-    for (int t = 0; guest && t < MEROS_MOST_TABLES; t++)
-        if (suffixes[t] && meros_guest_open(guest, &results->output[t], suffixes[t], err)) return err->status;
-    for (int f = 0; !guest && f < MEROS_RESULT_FILES; f++) {
+    meros_session *session = results->session;
+    const bool is_shard = session->settings->shard.count > 0;
+    const bool has_record = is_shard || (wants_record && session->settings->prefix);
+    for (int f = 0; f < MEROS_RESULT_FILES; f++) {
         const char *suffix = f < MEROS_MOST_TABLES ? suffixes[f]
                              : f == MEROS_ORDER    ? (is_shard ? MEROS_ORDER_SUFFIX : NULL)
-                                                   : (is_shard || wants_record ? MEROS_RECORD_SUFFIX : NULL);
-        if (suffix && meros_output_open(&results->output[f], settings->prefix, suffix, err)) return err->status;
+                                                   : (has_record ? MEROS_RECORD_SUFFIX : NULL);
+        if (suffix && meros_session_output(session, &results->output[f], suffix, meros_output_open, err))
+            return err->status;
     }
     return is_shard ? check_shard(results, err) : MEROS_OK;
 }

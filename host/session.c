@@ -87,7 +87,7 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err)
 /* A command that uses both networks may be given a folder with only one. */
 meros_status meros_session_segmenter(meros_session *session, meros_error *err)
 {
-    if (session->guest) return MEROS_OK;
+    if (session->segmenter) return MEROS_OK;
     const char *choice = session->settings->weights;
     if (!session->settings->database) return meros_model_open(&session->segmenter, MEROS_SEGMENTER, choice, err);
     return meros_model_open_or(&session->segmenter, MEROS_SEGMENTER, choice, "bundled", err);
@@ -102,7 +102,7 @@ meros_status meros_session_embedder(meros_session *session, meros_error *err)
 
 meros_status meros_session_database(meros_session *session, meros_error *err)
 {
-    if (session->guest) return MEROS_OK;
+    if (session->database) return MEROS_OK;
     const meros_settings *settings = session->settings;
     const meros_db_config config = {.size = sizeof config,
                                     .weights = settings->weights,
@@ -154,6 +154,13 @@ meros_status meros_session_devices(meros_session *session, meros_error *err)
     meros_say(session, "database: %lld domains, %s", (long long)meros_database_allowed_count(session->database),
               meros_index_placement(session->index));
     return MEROS_OK;
+}
+
+meros_status meros_session_output(meros_session *session, meros_output *output, const char *suffix,
+                                  meros_output_opener *open, meros_error *err)
+{
+    return session->guest ? meros_guest_open(session->guest, output, suffix, err)
+                          : open(output, session->settings->prefix, suffix, err);
 }
 
 int64_t meros_affordable_residues(const meros_session *session)

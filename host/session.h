@@ -46,7 +46,8 @@ void meros_say(meros_session *session, const char *format, ...) __attribute__((f
 /* Counts an entry, and names it unless it was read or is a copy. */
 void meros_session_note(meros_session *session, const meros_entry *entry);
 
-/* Each of these fills the field of its name. None needs a device, so they come first, and fail early. */
+/* Each of these fills the field of its name, unless that was lent. None needs a device, so they come first, and fail
+ * early. */
 meros_status meros_session_segmenter(meros_session *session, meros_error *err);
 meros_status meros_session_embedder(meros_session *session, meros_error *err);
 /* With its filters applied. Also takes the embedder that goes with it. */
@@ -58,6 +59,10 @@ meros_status meros_session_inputs(meros_session *session, meros_error *err);
 
 /* Opens the devices, and puts on them whichever networks and database the session has. */
 meros_status meros_session_devices(meros_session *session, meros_error *err);
+
+/* Starts the run's file with this suffix: by `open` under the prefix, or for a guest in memory. */
+meros_status meros_session_output(meros_session *session, meros_output *output, const char *suffix,
+                                  meros_output_opener *open, meros_error *err);
 
 /* The most residues that one batch may have, within the pipeline's share of memory. */
 int64_t meros_affordable_residues(const meros_session *session);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,15 +19,48 @@ static meros_status cannot_write(const meros_output *output, meros_error *err)
     return meros_fail(err, MEROS_E_IO, "%s: cannot write: %m", output->path ? output->path : "standard output");
 }
 
-/* False if another run holds the file, or has just renamed it. A file system without locks counts as free. */
-static bool lock(int descriptor, const char *path)
+static meros_status is_taken(const meros_output *output, meros_error *err)
 {
-    struct stat held, named;
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return false;
-    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+    return meros_fail(err, MEROS_E_IO, "%s: another run is writing it", output->path);
 }
 
-meros_status meros_output_reopen(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
+/* Fails if another run has renamed the partial file, or replaced it. */
+static meros_status check_name(const meros_output *output, int descriptor, meros_error *err)
+{
+    struct stat held, named;
+    if (fstat(descriptor, &held) == 0 && stat(output->partial, &named) == 0)
+        return held.st_ino == named.st_ino ? MEROS_OK : is_taken(output, err);
+    return errno == ENOENT ? is_taken(output, err) : cannot_write(output, err);
+}
+
+/* `is_locked` stays false on a file system without locks. */
+static meros_status hold(const meros_output *output, int descriptor, bool *is_locked, meros_error *err)
+{
+    if (descriptor < 0) return errno == EEXIST ? is_taken(output, err) : cannot_write(output, err);
+    *is_locked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    return !*is_locked && errno == EWOULDBLOCK ? is_taken(output, err) : check_name(output, descriptor, err);
+}
+
+static int open_partial(const meros_output *output, int flags)
+{
+    return open(output->partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
+}
+
+/* The run that made the file may be alive, on a node whose locks this one cannot see. */
+static meros_status take_over(const meros_output *output, int *descriptor, bool keeps_content, meros_error *err)
+{
+    if (unlink(output->partial) != 0) return cannot_write(output, err);
+    const int earlier = *descriptor;
+    bool is_locked = false;
+    meros_status status = hold(output, *descriptor = open_partial(output, O_EXCL), &is_locked, err);
+    for (ssize_t copied = keeps_content; !status && copied;)
+        if ((copied = sendfile(*descriptor, earlier, NULL, INT_MAX)) < 0) status = cannot_write(output, err);
+    close(earlier);
+    return status;
+}
+
+static meros_status start(meros_output *output, const char *prefix, const char *suffix, bool keeps_content,
+                          meros_error *err)
 {
     meros_buffer path = {0}, partial = {0};
     meros_buffer_print(&path, "%s%s", prefix, suffix);
@@ -37,19 +71,31 @@ meros_status meros_output_reopen(meros_output *output, const char *prefix, const
     if (stat(output->path, &existing) == 0 && S_ISDIR(existing.st_mode))
         return meros_fail(err, MEROS_E_IO, "%s: cannot write: it is a directory", output->path);
 
-    const int descriptor = open(output->partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (descriptor < 0) return cannot_write(output, err);
-    if (!lock(descriptor, output->partial)) {
-        meros_fail(err, MEROS_E_IO, "%s: another run is writing it", output->path);
-    } else if (!(output->file = fdopen(descriptor, "r+b"))) {
-        cannot_write(output, err);
-    } else {
-        fseeko(output->file, 0, SEEK_END);
-        output->is_kept = ftello(output->file) > 0;
-        return MEROS_OK;
+    int descriptor = open_partial(output, O_EXCL);
+    const bool was_there = descriptor < 0 && errno == EEXIST;
+    if (was_there) descriptor = open_partial(output, 0);
+    bool is_locked = false;
+    meros_status status = hold(output, descriptor, &is_locked, err);
+    if (!status && was_there && !(is_locked && keeps_content))
+        status = take_over(output, &descriptor, keeps_content, err);
+    if (!status && !(output->file = fdopen(descriptor, "r+b"))) status = cannot_write(output, err);
+    if (status) {
+        if (descriptor >= 0) close(descriptor);
+        return status;
     }
-    close(descriptor);
-    return err->status;
+    fseeko(output->file, 0, SEEK_END);
+    output->is_kept = ftello(output->file) > 0;
+    return MEROS_OK;
+}
+
+meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
+{
+    return start(output, prefix, suffix, false, err);
+}
+
+meros_status meros_output_reopen(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
+{
+    return start(output, prefix, suffix, true, err);
 }
 
 meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *err)
@@ -57,11 +103,6 @@ meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *e
     output->is_kept &= size > 0;
     const bool is_cut = fseeko(output->file, size, SEEK_SET) == 0 && ftruncate(fileno(output->file), size) == 0;
     return is_cut ? MEROS_OK : cannot_write(output, err);
-}
-
-meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err)
-{
-    return meros_output_reopen(output, prefix, suffix, err) ? err->status : meros_output_cut(output, 0, err);
 }
 
 meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err)
@@ -85,8 +126,11 @@ static void sync_directory_of(const char *path)
 meros_status meros_outputs_sync(meros_output *outputs, int count, meros_error *err)
 {
     if (meros_outputs_check(outputs, count, err)) return err->status;
-    for (meros_output *output = outputs; output < outputs + count; output++)
-        if (output->partial && fsync(fileno(output->file)) != 0) return cannot_write(output, err);
+    for (meros_output *output = outputs; output < outputs + count; output++) {
+        if (!output->partial) continue;
+        if (fsync(fileno(output->file)) != 0) return cannot_write(output, err);
+        if (check_name(output, fileno(output->file), err)) return err->status;
+    }
     return MEROS_OK;
 }
 
@@ -109,7 +153,9 @@ meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error 
 void meros_outputs_close(meros_output *outputs, int count)
 {
     for (meros_output *output = outputs; output < outputs + count; output++) {
-        if (output->file && output->partial && !output->is_kept) unlink(output->partial);
+        meros_error ignored;
+        if (output->file && output->partial && !output->is_kept && !check_name(output, fileno(output->file), &ignored))
+            unlink(output->partial);
         if (output->file && output->file != stdout) fclose(output->file);
         free(output->path);
         free(output->partial);

@@ -1,5 +1,6 @@
 /* io/output.h - files that appear complete or not at all. Each is written as PATH.partial, which is locked against
- * other runs, and renamed once all of a run's files are on disk. One thread at a time may use an output. */
+ * other runs, and renamed once all of a run's files are on disk. Where the file system has no locks, a later run takes
+ * the name for a file of its own, and the earlier one fails. One thread at a time may use an output. */
 #ifndef MEROS_OUTPUT_H
 #define MEROS_OUTPUT_H
 #include <stdbool.h>
@@ -16,9 +17,11 @@ typedef struct {
 } meros_output;
 
 /* Starts the file whose path is prefix and suffix joined. The caller closes the output, also on failure. */
-meros_status meros_output_open(meros_output *output, const char *prefix, const char *suffix, meros_error *err);
-/* The same, but what an earlier run wrote stays, until meros_output_cut says how much of it counts. */
-meros_status meros_output_reopen(meros_output *output, const char *prefix, const char *suffix, meros_error *err);
+typedef meros_status meros_output_opener(meros_output *output, const char *prefix, const char *suffix,
+                                         meros_error *err);
+meros_output_opener meros_output_open;
+/* What an earlier run wrote stays, until meros_output_cut says how much of it counts. */
+meros_output_opener meros_output_reopen;
 /* Drops all but the first `size` bytes, and writes on from there. */
 meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *err);
 

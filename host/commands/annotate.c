@@ -165,10 +165,9 @@ static meros_status open_files(annotate_job *job, meros_error *err)
     if (!meros_identity_add(identity, "choppings", job->choppings.storage.data, job->choppings.storage.size) ||
         !meros_identity_add(identity, "cath-names", job->names.text.data, job->names.text.size))
         return meros_out_of_memory(err);
-    meros_guest *guest = job->session->guest;
-    const meros_status opened = guest ? meros_guest_open(guest, &job->rows, "_rows", err)
-                                      : meros_output_reopen(&job->rows, prefix, "_rows", err);
-    if (opened || meros_annotation_open(&job->page, err)) return err->status;
+    if (meros_session_output(job->session, &job->rows, "_rows", meros_output_reopen, err) ||
+        meros_annotation_open(&job->page, err))
+        return err->status;
     return meros_write_colour_scripts(job->session, &(meros_work){0}, err);
 }
 
