@@ -1,6 +1,7 @@
 # tests/*/test_NAME.c and .py become tests by lying there. Those in devices/ take a device's name, and run
 # once on each. Status 77 means skipped: no GPU, no such SIMD level, or no shared folder.
 add_subdirectory(emulator)
+add_subdirectory(faults)
 add_subdirectory(fuzz)
 add_executable(probe reference/probe.c)
 target_link_libraries(probe meros_host)
@@ -15,10 +16,15 @@ if(MEROS_CUDA)
   list(APPEND devices cuda)
 endif()
 
+set(environment MEROS=${PROJECT_BINARY_DIR}/meros MEROS_SHARED=${MEROS_SHARED} MEROS_TESTS=${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/profiling:${PROJECT_SOURCE_DIR}/models/train
+  PYTHONDONTWRITEBYTECODE=1 OMP_WAIT_POLICY=passive
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0
+  TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1)
+
 function(add_meros_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
-    "MEROS=${PROJECT_BINARY_DIR}/meros;MEROS_SHARED=${MEROS_SHARED};MEROS_TESTS=${CMAKE_CURRENT_SOURCE_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/profiling:${PROJECT_SOURCE_DIR}/models/train;PYTHONDONTWRITEBYTECODE=1;OMP_WAIT_POLICY=passive")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()
 
 file(GLOB test_files CONFIGURE_DEPENDS */test_*.c */test_*.py)

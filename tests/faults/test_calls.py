@@ -1,0 +1,38 @@
+"""Each call that writes or reads a file fails in turn, or the run is killed just before it."""
+
+import itertools
+import subprocess
+
+from sweep import BUILD, Sweep
+
+from support import SKIPPED, main, skip
+
+LAUNCHER = BUILD / "fail_call"
+
+
+class Calls(Sweep):
+    def sweep(self, kind, cause):
+        for name, line in self.commands():
+            whole = self.run_command(line)
+            self.assertEqual(whole.status, 0, whole.said)
+            for n in itertools.count(1):
+                got = self.run_command(line, launcher=(LAUNCHER, kind, str(n)))
+                if not got.fault:
+                    break
+                self.judge(line, got, whole, cause)
+            print(f"{name}: {n - 1} faults of the kind '{kind}'")
+            self.assertTrue(n > 1 or (kind != "read" and whole.files == self.before))
+
+    def test_writes(self):
+        self.sweep("write", "Input/output error")
+
+    def test_reads(self):
+        self.sweep("read", "Input/output error")
+
+    def test_kills(self):
+        self.sweep("kill", None)
+
+
+if subprocess.run([LAUNCHER, "write", "1", "true"], check=False).returncode == SKIPPED:
+    skip("this kernel does not let one process answer another's system calls")
+main()
