@@ -50,7 +50,10 @@ static meros_status read_safetensors(meros_weights *weights, meros_network netwo
     /* A segmenter's metadata bears on its results too. */
     weights->digest = network == MEROS_EMBEDDER ? digest_tensors(weights->checkpoint, EMBEDDER_LAYERS)
                                                 : XXH3_64bits(bytes.at, bytes.length);
-    weights->is_published = meros_safetensors_says(bytes, "origin", MEROS_FOLDCLASS_BLOB);
+    char *origin = meros_safetensors_metadata(bytes, "origin");
+    if (!origin) return meros_out_of_memory(err);
+    weights->is_published = strcmp(origin, MEROS_FOLDCLASS_BLOB) == 0;
+    free(origin);
     return MEROS_OK;
 }
 

@@ -7,9 +7,8 @@
  * must outlive it. The caller releases *out with free. On failure *out is NULL. */
 meros_status meros_safetensors_parse(meros_checkpoint **out, const char *bytes, size_t size, const char *source,
                                      meros_error *err);
-/* Whether the file's metadata has this value under this key. */
-bool meros_safetensors_says(meros_span bytes, const char *key, const char *value);
-/* The value itself, which the caller frees, or NULL. */
+/* An item of the metadata of a file that could be parsed, which the caller frees. It is empty if the file lacks it, and
+ * NULL if memory ran out. */
 char *meros_safetensors_metadata(meros_span bytes, const char *key);
 
 /* Appends a file with one item of metadata, and those tensors whose names start with `prefix`, as vectors or

@@ -3,6 +3,8 @@
  * dictionary's is a pair of cells: such a tuple, which moves as it grows, and its capacity. */
 #include "io/torch/pickle.h"
 
+#include <sys/param.h>
+
 enum { MOST_MARKS = 64, FREE_MEMORY = 16 << 20, MEMORY_PER_BYTE = 4, PROTO = 0x80, NEWEST_PROTOCOL = 5 };
 
 typedef enum {
@@ -240,8 +242,7 @@ static void push_name(machine *m, meros_span module, meros_span name)
         }
     }
     m->status = meros_fail(m->err, MEROS_E_FORMAT, "%s: its pickle asks for %.*s.%.*s; meros reads only plain data",
-                           m->path, module.length < 80 ? (int)module.length : 80, module.at,
-                           name.length < 80 ? (int)name.length : 80, name.at);
+                           m->path, (int)MIN(module.length, 80), module.at, (int)MIN(name.length, 80), name.at);
 }
 
 static void push_call(machine *m)

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "io/file.h"
+#include "io/mapped.h"
 #include "io/torch/pickle.h"
 
 typedef struct {
@@ -89,18 +89,20 @@ static meros_status read_traces(meros_pickled_traces *list, const meros_pickle *
 
 meros_status meros_pickled_traces_open(meros_pickled_traces *list, const char *path, meros_error *err)
 {
-    if (meros_map_file(&list->mapped, path, err)) return err->status;
+    if (meros_map_scattered(&list->mapped, path, err)) return err->status;
+    meros_will_read(list->mapped.at, list->mapped.length);
     meros_pickle pickle = {0};
     meros_span bytes = list->mapped;
     meros_status status = meros_pickle_read(&pickle, &bytes, path, err);
     if (!status) status = read_traces(list, &pickle, path, err);
     meros_pickle_free(&pickle);
+    meros_note_read(list->mapped.length);
     return status;
 }
 
 void meros_pickled_traces_close(meros_pickled_traces *list)
 {
-    meros_unmap(list->mapped);
+    meros_unmap_scattered(list->mapped);
     meros_buffer_free(&list->decoded);
     free(list->traces);
     *list = (meros_pickled_traces){0};

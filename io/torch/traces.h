@@ -9,7 +9,7 @@ typedef struct {
     const void *ca;            /* float32 [L][3], NOT aligned: copy it out with memcpy. Its values are unchecked */
 } meros_pickled_trace;
 
-/* Starts zeroed. The traces point into the mapped file. */
+/* Starts zeroed. The traces point into the file, which is mapped as io/mapped.h says. */
 typedef struct {
     int64_t count;
     meros_pickled_trace *traces;
