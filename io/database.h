@@ -1,5 +1,6 @@
 /* io/database.h - reading and writing databases, in the format of docs/database-format.md. Files are mapped, so opening
- * costs the same at any size. Any number of threads may read one database at once; a writer serves one at a time. */
+ * costs the same at any size. Any number of threads may read one database at once; a writer serves one at a time.
+ * Reading a file that has been cut short since it was opened raises SIGBUS; see io/mapped.h. */
 #ifndef MEROS_DATABASE_H
 #define MEROS_DATABASE_H
 #include "io/output.h"
@@ -87,8 +88,7 @@ meros_status meros_database_open(meros_database **out, const char *path, meros_e
 meros_status meros_database_open_all(meros_database **out, const char *const *paths, int32_t count, meros_error *err);
 void meros_database_close(meros_database *database); /* accepts NULL */
 
-/* Finds the rows that pass every filter, and fails if there is none. Call it at most once, before other threads read.
- */
+/* Finds the rows that pass every filter, and fails if there is none. Call it at most once, before threads read. */
 meros_status meros_database_restrict(meros_database *database, const meros_database_filter *filter, int threads,
                                      meros_error *err);
 /* In place of the first member's; see host/database_weights.h. What it points to must outlive its use. */
@@ -124,6 +124,9 @@ meros_status meros_database_get_label(const meros_database *database, int64_t ro
 meros_span meros_database_get_cath_names(const meros_database *database);
 /* Reads every file that has a checksum, and compares the two. */
 meros_status meros_database_verify(const meros_database *database, meros_error *err);
+/* The same, but our manifests must have checksums too. Merizo-search's files have none, so each of their rows is read
+ * as a search would read it, and *has_checksums is false. */
+meros_status meros_database_audit(const meros_database *database, bool *has_checksums, meros_error *err);
 /* These have the disk fetch what is about to be read, without waiting: the traces of some rows; all of some rows. */
 void meros_database_prefetch_traces(const meros_database *database, const int64_t *rows, int64_t count);
 void meros_database_prefetch_range(const meros_database *database, int64_t first, int64_t count);
@@ -150,7 +153,7 @@ meros_status meros_database_write_index(const char *path, const char *out, const
 typedef struct meros_database_writer meros_database_writer;
 
 typedef struct {
-    bool appends;
+    bool appends, merges;
     int32_t shard_number, shard_count; /* 0 for no shard */
 } meros_database_plan;
 
@@ -180,8 +183,7 @@ void meros_database_add(meros_database_writer *writer, const meros_database_rows
                         const meros_database_trace *trace, const meros_database_about *about, int64_t entry);
 /* Fails if any addition so far has failed. */
 meros_status meros_database_check(meros_database_writer *writer, meros_error *err);
-/* Rows that one earlier run added already, all and only these, are not appended again: *is_new is then false. */
-meros_status meros_database_commit(meros_database_writer *writer, const meros_database_extras *extras, bool *is_new,
+meros_status meros_database_commit(meros_database_writer *writer, const meros_database_extras *extras,
                                    meros_error *err);
 /* Accepts NULL. Removes what was neither committed nor vouched for. */
 void meros_database_writer_close(meros_database_writer *writer);

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/file.h"
@@ -25,6 +27,7 @@ enum {
 typedef struct mapping {
     struct mapping *next;
     meros_span bytes;
+    struct stat about; /* as it was when it was mapped */
     int descriptor;    /* -1 unless it is kept */
     atomic_int direct; /* the same with O_DIRECT, or UNOPENED */
     char path[];
@@ -34,9 +37,34 @@ static pthread_rwlock_t list_lock = PTHREAD_RWLOCK_INITIALIZER;
 static mapping *mappings;
 static int descriptors;
 
-static atomic_size_t mapped_bytes, limit = SIZE_MAX, kept, maybe_touched;
+static atomic_size_t mapped_bytes, limit = SIZE_MAX, kept, maybe_touched, loaded, loaded_limit = SIZE_MAX;
 static pthread_mutex_t check_lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t other_pages; /* resident bytes of the program and of other files */
+
+static void lock_all(void)
+{
+    pthread_mutex_lock(&check_lock);
+    pthread_rwlock_wrlock(&list_lock);
+}
+
+static void unlock_all(void)
+{
+    pthread_rwlock_unlock(&list_lock);
+    pthread_mutex_unlock(&check_lock);
+}
+
+/* A child cannot unlock them, as its thread has another id. */
+static void renew_locks(void)
+{
+    pthread_rwlock_init(&list_lock, NULL);
+    pthread_mutex_init(&check_lock, NULL);
+}
+
+/* A child that is forked while another thread holds a lock would wait for it for ever. */
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    pthread_atfork(lock_all, unlock_all, renew_locks);
+}
 
 static void stop_read_ahead(const mapping *file)
 {
@@ -54,6 +82,7 @@ meros_status meros_map_scattered(meros_span *bytes, const char *path, meros_erro
         return status;
     }
     file->bytes = *bytes;
+    if (fstat(file->descriptor, &file->about) != 0) file->about = (struct stat){0};
     file->direct = UNOPENED;
     memcpy(file->path, path, strlen(path) + 1);
     stop_read_ahead(file);
@@ -96,6 +125,56 @@ void meros_limit_mapped(size_t bytes)
 void meros_keep_mapped(int64_t bytes)
 {
     kept += (size_t)bytes;
+}
+
+void meros_limit_loaded(size_t bytes)
+{
+    loaded_limit = bytes;
+}
+
+size_t meros_claim_loaded(size_t bytes)
+{
+    const size_t most = loaded_limit, before = atomic_fetch_add(&loaded, bytes), room = most - MIN(before, most);
+    if (bytes > room) meros_release_loaded(bytes);
+    return room;
+}
+
+void meros_release_loaded(size_t bytes)
+{
+    loaded -= bytes;
+}
+
+static bool was_written_to(const mapping *file)
+{
+    const struct stat *then = &file->about;
+    struct stat now;
+    return stat(file->path, &now) == 0 && now.st_dev == then->st_dev && now.st_ino == then->st_ino &&
+           ((size_t)now.st_size != file->bytes.length || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+meros_status meros_check_mapped(meros_error *err)
+{
+    pthread_rwlock_rdlock(&list_lock);
+    const mapping *file = mappings;
+    while (file && !was_written_to(file)) file = file->next;
+    const meros_status status =
+        file ? meros_fail(err, MEROS_E_IO, "%s: was changed while it was open", file->path) : MEROS_OK;
+    pthread_rwlock_unlock(&list_lock);
+    return status;
+}
+
+static mapping *file_at(const void *at)
+{
+    mapping *file = mappings;
+    while (file && (uintptr_t)at - (uintptr_t)file->bytes.at >= file->bytes.length) file = file->next;
+    return file;
+}
+
+const char *meros_mapped_path(const void *at)
+{
+    const mapping *file = file_at(at);
+    return file ? file->path : NULL;
 }
 
 bool meros_mapped_files_fit(void)
@@ -151,14 +230,13 @@ void meros_will_read(const void *at, size_t bytes)
 {
     const char *end = (const char *)at + bytes;
     for (const char *page = (const char *)at - (uintptr_t)at % sysconf(_SC_PAGESIZE); page < end; page += REQUEST_BYTES)
-        madvise((void *)page, end - page < REQUEST_BYTES ? end - page : REQUEST_BYTES, MADV_WILLNEED);
+        madvise((void *)page, MIN(end - page, REQUEST_BYTES), MADV_WILLNEED);
 }
 
 static mapping *open_file_at(const void *at)
 {
     pthread_rwlock_rdlock(&list_lock);
-    mapping *file = mappings;
-    while (file && (uintptr_t)at - (uintptr_t)file->bytes.at >= file->bytes.length) file = file->next;
+    mapping *file = file_at(at);
     pthread_rwlock_unlock(&list_lock);
     return file && file->descriptor >= 0 ? file : NULL;
 }
@@ -203,9 +281,8 @@ meros_status meros_copy_past_cache(void *to, const void *from, size_t bytes, voi
     size_t done = 0;
     while (descriptor >= 0 && done < bytes) {
         const size_t at = (const char *)from - file->bytes.at + done, skipped = at % DIRECT_ALIGNMENT;
-        const size_t end = skipped + bytes - done < MEROS_BOUNCE_BYTES ? skipped + bytes - done : MEROS_BOUNCE_BYTES;
-        const size_t blocks = (end + DIRECT_ALIGNMENT - 1) / DIRECT_ALIGNMENT;
-        if (pread(descriptor, bounce, blocks * DIRECT_ALIGNMENT, (off_t)(at - skipped)) < (ssize_t)end) break;
+        const size_t end = MIN(skipped + bytes - done, MEROS_BOUNCE_BYTES);
+        if (pread(descriptor, bounce, roundup(end, DIRECT_ALIGNMENT), (off_t)(at - skipped)) < (ssize_t)end) break;
         memcpy((char *)to + done, (char *)bounce + skipped, end - skipped);
         done += end - skipped;
     }

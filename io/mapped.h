@@ -14,6 +14,18 @@ void meros_limit_mapped(size_t bytes);
 /* Raises that for pages that are read again and again, or lowers it when they no longer are. */
 void meros_keep_mapped(int64_t bytes);
 
+/* The most bytes that may be loaded from files that cannot be read in place. There is no limit at first. */
+void meros_limit_loaded(size_t bytes);
+/* Returns the bytes that were left. Unless those are too few, the caller later releases what it has claimed. */
+size_t meros_claim_loaded(size_t bytes);
+void meros_release_loaded(size_t bytes);
+
+/* Renaming or removing a file does its mapping no harm. Writing into it does, and this then fails. */
+meros_status meros_check_mapped(meros_error *err);
+/* Touching a page that a file no longer has, or that its disk cannot give, raises SIGBUS. For a handler that ends the
+ * process, this gives the file at an address, or NULL. It takes no lock. */
+const char *meros_mapped_path(const void *at);
+
 /* Whether all of the files may be resident at once. */
 bool meros_mapped_files_fit(void);
 

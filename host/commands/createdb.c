@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "host/commands/commands.h"
+#include "host/commands/new_domains.h"
+#include "host/commands/table_use.h"
 #include "host/database_weights.h"
 #include "host/identity.h"
 #include "host/pipeline.h"
@@ -10,13 +12,14 @@
 #include "io/database/metadata.h"
 #include "io/json.h"
 
-enum { DOMAINS, UNLABELLED, UNLISTED_CHAINS, COUNTS };
+enum { DOMAINS, UNLABELLED, UNLISTED_CHAINS, KNOWN_DOMAINS, COUNTS };
 
 typedef struct {
     meros_session *session;
     meros_table labels, choppings;
     meros_cath_names cath_names;
     meros_database *earlier; /* that is added to */
+    meros_name_index earlier_names;
     meros_database_writer *writer;
     meros_journal journal;
     int64_t counts[COUNTS]; /* counted while writing */
@@ -27,15 +30,43 @@ static meros_status start(void *job, meros_error *err)
     return meros_database_start(((createdb_job *)job)->writer, err);
 }
 
+/* Counts are the writer's, so that the journal has them as of its last write. */
+typedef struct {
+    meros_task task;
+    int64_t count;
+} known_domains;
+
+static meros_status count_known(void *job, meros_task *task, meros_error *err)
+{
+    (void)err;
+    ((createdb_job *)job)->counts[KNOWN_DOMAINS] += ((known_domains *)task)->count;
+    return MEROS_OK;
+}
+
+static void free_known(meros_task *task)
+{
+    free(task);
+}
+
+static meros_status drop_known(createdb_job *job, meros_work *work, meros_pipeline *pipeline, meros_error *err)
+{
+    int64_t count = 0;
+    if (meros_keep_new_domains(work, job->session, &job->earlier_names, &count, err)) return err->status;
+    known_domains *known = malloc(sizeof *known);
+    if (!known) return meros_out_of_memory(err);
+    *known = (known_domains){{count_known, free_known}, count};
+    return meros_pipeline_hand_over(pipeline, &known->task, err);
+}
+
 static meros_status compute(void *context, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {
-    (void)pipeline;
     createdb_job *job = context;
     meros_session *session = job->session;
     const meros_status status = session->settings->segment
                                     ? meros_work_segment_and_cut(work, session, err)
                                     : meros_work_cut_as_listed(work, session, &job->choppings, err);
-    return status ? status : meros_work_embed(work, session, &work->domains, err);
+    if (status || (job->earlier && drop_known(job, work, pipeline, err))) return err->status;
+    return meros_work_embed(work, session, &work->domains, err);
 }
 
 /* Item `number` of a comma-separated list that has exactly `count`; else empty. */
@@ -123,26 +154,17 @@ static meros_status write_rows(void *context, const meros_work *work, meros_erro
     return meros_database_check(job->writer, err);
 }
 
-/* A table that matches nothing is a mistake, and would give a database that only looks right. A shard cannot tell. */
 static meros_status check_counts(const createdb_job *job, meros_error *err)
 {
     meros_session *session = job->session;
     const int64_t *counts = job->counts;
-    const bool is_shard = session->settings->shard.count;
-    const meros_table *unmatched = NULL;
-    if (job->labels.count && counts[DOMAINS] && counts[UNLABELLED] == counts[DOMAINS]) unmatched = &job->labels;
-    if (job->choppings.count && counts[UNLISTED_CHAINS] == session->chains_read) unmatched = &job->choppings;
-    if (unmatched && !is_shard)
-        return meros_fail(err, MEROS_E_FORMAT, "%s: no row applies to any input; its first name is '%s', on line %ld",
-                          unmatched->path, unmatched->rows[0].key, unmatched->rows[0].line);
-    if (!counts[DOMAINS] && !is_shard)
-        return meros_fail(err, MEROS_E_FORMAT, "%s: not written, as there is no domain", session->settings->database);
-    if (job->choppings.count && counts[UNLISTED_CHAINS])
-        meros_say(session, "chains that %s does not list, and that stay whole: %lld", job->choppings.path,
-                  (long long)counts[UNLISTED_CHAINS]);
-    if (job->labels.count && counts[UNLABELLED])
-        meros_say(session, "domains without a label in %s: %lld", job->labels.path, (long long)counts[UNLABELLED]);
-    return MEROS_OK;
+    /* The labels may all be those of domains that were there already. */
+    if (meros_check_choppings_use(session, &job->choppings, counts[UNLISTED_CHAINS], err) ||
+        meros_check_table_use(session, &job->labels, counts[UNLABELLED], counts[DOMAINS] + counts[KNOWN_DOMAINS],
+                              "domains without a label in", "", err))
+        return err->status;
+    if (counts[DOMAINS] || job->earlier || session->settings->shard.count) return MEROS_OK;
+    return meros_fail(err, MEROS_E_FORMAT, "%s: not written, as there is no domain", session->settings->database);
 }
 
 static meros_status read_tables(createdb_job *job, meros_error *err)
@@ -162,7 +184,8 @@ static meros_status open_database(createdb_job *job, meros_error *err)
 {
     meros_session *session = job->session;
     const meros_settings *settings = session->settings;
-    const meros_database_plan plan = {settings->append, settings->shard.number, settings->shard.count};
+    const meros_database_plan plan = {
+        .appends = settings->append, .shard_number = settings->shard.number, .shard_count = settings->shard.count};
     if (meros_database_create(&job->writer, settings->database, &plan, err)) return err->status;
     if (!meros_database_is_appending(job->writer)) {
         if (settings->append) meros_say(session, "%s is not there yet, so it is made", settings->database);
@@ -170,7 +193,7 @@ static meros_status open_database(createdb_job *job, meros_error *err)
     }
     if (meros_session_stored(session, &settings->database, 1, err)) return err->status;
     job->earlier = session->db->database;
-    return MEROS_OK;
+    return meros_name_index_make(&job->earlier_names, job->earlier, session->limits.memory / 2, err);
 }
 
 static meros_status open_journal(createdb_job *job, meros_error *err)
@@ -182,7 +205,9 @@ static meros_status open_journal(createdb_job *job, meros_error *err)
                                .count_count = COUNTS};
     journal->outputs = meros_database_outputs(job->writer, &journal->output_count);
     const meros_buffer *labels = &job->labels.storage, *choppings = &job->choppings.storage;
+    const uint64_t earlier = job->earlier ? meros_database_digest(job->earlier) : 0;
     const bool is_whole =
+        (!job->earlier || meros_identity_add(journal->identity, "append", &earlier, sizeof earlier)) &&
         meros_identity_add(journal->identity, "labels", labels->data, labels->size) &&
         meros_identity_add(journal->identity, "choppings", choppings->data, choppings->size) &&
         meros_identity_add(journal->identity, "cath-names", job->cath_names.text.data, job->cath_names.text.size);
@@ -199,13 +224,13 @@ static meros_status commit(createdb_job *job, meros_error *err)
                                           .cath_names = {job->cath_names.text.data, job->cath_names.text.size},
                                           .listing = session->listing,
                                           .identity = job->journal.identity};
-    bool is_new = true;
     const meros_status status = check_counts(job, err);
-    if (!status && meros_database_commit(job->writer, &extras, &is_new, err)) return err->status;
+    if (!status && meros_database_commit(job->writer, &extras, err)) return err->status;
     meros_journal_discard(&job->journal);
     if (status) return status;
-    const long long added = is_new ? job->counts[DOMAINS] : 0;
-    if (!is_new) meros_say(session, "%s has these domains already, so they are not added again", name);
+    const long long added = job->counts[DOMAINS], known = job->counts[KNOWN_DOMAINS];
+    if (known)
+        meros_say(session, "domains that %s has already, and keeps with the labels that they had: %lld", name, known);
     if (job->earlier)
         meros_say(session, "domains in %s: %lld, of which %lld are new", name,
                   meros_database_count(job->earlier) + added, added);
@@ -225,6 +250,7 @@ meros_status meros_run_createdb(meros_session *session, meros_error *err)
                         meros_pipeline_run(session, &stages, err) || commit(&job, err);
     meros_database_writer_close(job.writer);
     json_decref(job.journal.identity);
+    free(job.earlier_names.keys);
     meros_table_free(&job.labels);
     meros_table_free(&job.choppings);
     meros_cath_names_free(&job.cath_names);

@@ -1,11 +1,13 @@
 /* host/commands/merge_databases.c - copies the rows of several databases into one. The shards of a run are woven back
  * into the order of its input, which also makes the domains of a chain adjacent again. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/commands/commands.h"
 #include "host/identity.h"
 #include "host/journal.h"
 #include "host/scan.h"
+#include "io/database/names.h"
 
 enum { STEP_ROWS = 1024 }; /* between requests to the disk, and between checks of the output */
 
@@ -20,7 +22,8 @@ typedef struct {
     cursor *shards; /* by number */
     int32_t shard_count;
     meros_meter meter;
-    int64_t rows;
+    meros_name_index names; /* unless there is only one input, or one run's shards */
+    int64_t rows, repeats, namesakes;
 } merge_job;
 
 static meros_status place_shard(merge_job *job, const meros_database_member *first, const meros_database_member *member,
@@ -63,13 +66,21 @@ static meros_status find_shards(merge_job *job, meros_error *err)
     return MEROS_OK;
 }
 
-static meros_status copy_row(merge_job *job, int64_t row, meros_error *err)
+static meros_status copy_row(merge_job *job, const meros_database_member *member, int64_t row, meros_error *err)
 {
     const meros_database *database = job->session->database;
     meros_database_trace trace;
     meros_database_about about;
     if (meros_database_get_trace(database, row, &trace, err) || meros_database_get_about(database, row, &about, err))
         return err->status;
+    meros_likeness likeness = MEROS_UNLIKE;
+    if (job->names.keys && meros_name_index_find(&job->names, &about, &trace, member->first, &likeness, err))
+        return err->status;
+    if (likeness == MEROS_SAME_DOMAIN) {
+        job->repeats++;
+        return MEROS_OK;
+    }
+    job->namesakes += likeness != MEROS_UNLIKE;
     meros_database_rows stored = meros_database_get_row(database, row);
     float unit[MEROS_DIM], rounding[2];
     int8_t coarse[MEROS_DIM];
@@ -81,7 +92,7 @@ static meros_status copy_row(merge_job *job, int64_t row, meros_error *err)
     }
     meros_database_add(job->writer, &stored, &trace, &about, 0);
     if (++job->rows % STEP_ROWS) return MEROS_OK;
-    const double share = (double)job->rows / (double)meros_database_allowed_count(database);
+    const double share = (double)(job->rows + job->repeats) / (double)meros_database_allowed_count(database);
     const meros_progress progress = meros_meter_read(&job->meter, job->rows, share);
     job->session->show_progress(&progress);
     return meros_database_check(job->writer, err);
@@ -91,10 +102,9 @@ static meros_status copy_next(merge_job *job, cursor *from, meros_error *err)
 {
     const meros_database *database = job->session->database;
     const int64_t row = from->member->first + from->next, left = from->member->count - from->next;
-    if (from->next++ % STEP_ROWS == 0)
-        meros_database_prefetch_range(database, row, left < 2 * STEP_ROWS ? left : 2 * STEP_ROWS);
+    if (from->next++ % STEP_ROWS == 0) meros_database_prefetch_range(database, row, MIN(left, 2 * STEP_ROWS));
     const uint64_t *allowed = meros_database_allowed(database);
-    return !allowed || allowed[row / 64] >> row % 64 & 1 ? copy_row(job, row, err) : MEROS_OK;
+    return !allowed || allowed[row / 64] >> row % 64 & 1 ? copy_row(job, from->member, row, err) : MEROS_OK;
 }
 
 /* The shard whose next row came earliest in the input; NULL after the last. */
@@ -112,6 +122,9 @@ static cursor *earliest_shard(const merge_job *job)
 static meros_status copy_all(merge_job *job, meros_error *err)
 {
     const meros_database *database = job->session->database;
+    if (meros_database_members(database) > MAX(job->shard_count, 1) &&
+        meros_name_index_make(&job->names, database, job->session->limits.memory / 2, err))
+        return err->status;
     job->meter = meros_meter_start("domains", 0, 0);
     for (int32_t m = 0; m < meros_database_members(database); m++) {
         cursor whole = {meros_database_get_member(database, m), 0};
@@ -132,26 +145,12 @@ static meros_status start_afresh(meros_database_writer *writer, meros_error *err
     return meros_journal_restore(&journal, NULL, err) ? err->status : meros_database_start(writer, err);
 }
 
-/* As when the output's name is forgotten after a list of shards. */
-static meros_status check_output(const char *path, meros_error *err)
-{
-    meros_database *earlier = NULL;
-    meros_error absent;
-    if (meros_database_open_all(&earlier, &path, 1, &absent)) return MEROS_OK;
-    const meros_database_shard shard = meros_database_get_member(earlier, 0)->shard;
-    meros_database_close(earlier);
-    if (!shard.count) return MEROS_OK;
-    return meros_fail(err, MEROS_E_USAGE, "%s holds shard %d/%d, but stands where the output's name should", path,
-                      shard.number, shard.count);
-}
-
 static meros_status merge(merge_job *job, meros_error *err)
 {
     meros_session *session = job->session;
     const meros_settings *settings = session->settings;
     /* The inputs are verified, since the copy gets new checksums, which would vouch for any damage. */
-    if (check_output(settings->prefix, err) ||
-        meros_database_create(&job->writer, settings->prefix, &(meros_database_plan){0}, err) ||
+    if (meros_database_create(&job->writer, settings->prefix, &(meros_database_plan){.merges = true}, err) ||
         meros_session_stored(session, settings->inputs, settings->input_count, err))
         return err->status;
     session->database = session->db->database;
@@ -162,8 +161,13 @@ static meros_status merge(merge_job *job, meros_error *err)
     const meros_database_extras extras = {.embedder = meros_database_get_embedder(session->database),
                                           .embedder_is_published = session->embedder->weights.is_published,
                                           .cath_names = meros_database_get_cath_names(session->database)};
-    bool is_new = true;
-    if (meros_database_commit(job->writer, &extras, &is_new, err)) return err->status;
+    if (meros_database_commit(job->writer, &extras, err)) return err->status;
+    if (job->repeats)
+        meros_say(session, "domains that an earlier input has too, left out: %lld", (long long)job->repeats);
+    if (job->namesakes)
+        meros_say(session,
+                  "domains that differ from one of their name in an earlier input, and are kept beside it: %lld",
+                  (long long)job->namesakes);
     meros_say(session, "domains in %s: %lld", settings->prefix, (long long)job->rows);
     return MEROS_OK;
 }
@@ -174,5 +178,6 @@ meros_status meros_merge_databases(meros_session *session, meros_error *err)
     const meros_status status = merge(&job, err);
     meros_database_writer_close(job.writer);
     free(job.shards);
+    free(job.names.keys);
     return status;
 }

@@ -23,8 +23,11 @@ static meros_status verify_database(const char *path, FILE *table, meros_error *
 {
     meros_database *database = NULL;
     meros_status status = meros_database_open(&database, path, err);
-    if (!status) status = meros_database_verify(database, err);
-    fprintf(table, "database\t\t%s\tevery file against its checksum\n", status ? "FAILED" : "ok");
+    bool has_checksums = true;
+    if (!status) status = meros_database_audit(database, &has_checksums, err);
+    fprintf(table, "database\t\t%s\t%s\n", status ? "FAILED" : "ok",
+            has_checksums ? "every file against its checksum"
+                          : "every row's form, as Merizo-search's files have no checksums; any others against theirs");
     meros_database_close(database);
     return status;
 }

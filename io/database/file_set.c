@@ -2,7 +2,10 @@
  * rename, and finishes one that stopped after it. */
 #include "io/database/file_set.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "io/checksum.h"
@@ -74,15 +77,40 @@ static void undo_renames(const meros_file_set *set)
     json_decref(unfinished);
 }
 
-static meros_status check_target(meros_file_set *set, meros_database_format format, meros_error *err)
+/* A run's lock moves with its manifest, and stays until it has removed the files that it replaced. */
+static bool is_being_committed(const char *path)
 {
-    const char *path = set->output[DB_MANIFEST].path;
-    json_t *name = json_string(meros_base_name(set->prefix));
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (descriptor >= 0) close(descriptor);
+    return is_locked;
+}
+
+static meros_status check_name(const char *prefix, meros_error *err)
+{
+    errno = 0;
+    json_t *name = json_string(meros_base_name(prefix));
+    if (!name && errno == ENOMEM) return meros_out_of_memory(err);
     const bool is_usable = json_string_length(name) > 0;
     json_decref(name);
-    if (!is_usable) return meros_fail(err, MEROS_E_USAGE, "%s: a database needs a name, in UTF-8", set->prefix);
-    set->earlier = json_load_file(path, 0, NULL);
-    if (!set->earlier || meros_manifest_format(set->earlier) == format) return MEROS_OK;
+    return is_usable ? MEROS_OK : meros_fail(err, MEROS_E_USAGE, "%s: a database needs a name, in UTF-8", prefix);
+}
+
+/* A manifest that cannot be read just now must not be taken for none: its files would seem to be strays. */
+static meros_status read_earlier(meros_file_set *set, meros_database_format format, meros_error *err)
+{
+    const char *path = set->output[DB_MANIFEST].path;
+    if (is_being_committed(path)) return meros_fail(err, MEROS_E_IO, "%s: another run is writing it", path);
+    meros_database_name earlier;
+    meros_load_manifest(&earlier, path);
+    set->replaces_damaged = earlier.format == DB_DAMAGED;
+    if (earlier.format == format)
+        set->earlier = earlier.manifest;
+    else
+        json_decref(earlier.manifest);
+    if (set->earlier || set->replaces_damaged || earlier.format == DB_ABSENT) return MEROS_OK;
+    *err = earlier.problem;
+    if (earlier.format == DB_UNREADABLE) return err->status;
     return meros_fail(err, MEROS_E_IO, "%s: exists and is not a meros %s; choose another name", path,
                       format == DB_OWN_FORMAT ? "database" : "index");
 }
@@ -94,10 +122,11 @@ meros_status meros_file_set_open(meros_file_set *set, const char *path, meros_da
     /* An index's partial files must never be those that a database's journal vouches for. */
     const char *infix = format == DB_INDEX_FORMAT ? MEROS_INDEX_INFIX : "";
     snprintf(set->stem, sizeof set->stem, "%.*s%s", meros_length_without(set->prefix, infix), set->prefix, infix);
-    if (meros_output_reopen(&set->output[DB_MANIFEST], set->prefix, MEROS_MANIFEST_SUFFIX, err) ||
-        check_target(set, format, err))
+    if (check_name(set->prefix, err) ||
+        meros_output_reopen(&set->output[DB_MANIFEST], set->prefix, MEROS_MANIFEST_SUFFIX, err) ||
+        read_earlier(set, format, err))
         return err->status;
-    undo_renames(set);
+    if (!set->replaces_damaged) undo_renames(set);
     remove_replaced(set, set->earlier);
     if (meros_output_cut(&set->output[DB_MANIFEST], 0, err) ||
         meros_output_open(&set->output[DB_REPLACED], set->stem, REPLACED_SUFFIX, err))
@@ -176,7 +205,7 @@ meros_status meros_file_set_commit(meros_file_set *set, json_t *manifest, unsign
     if (!set->earlier) drop(&set->output[DB_REPLACED]);
     for (meros_database_file f = 0; f < DB_FILES; f++)
         if (!(files >> f & 1)) drop(&set->output[f]);
-    if (meros_json_write(set->output[DB_MANIFEST].file, manifest, err) ||
+    if (meros_write_manifest(set->output[DB_MANIFEST].file, manifest, err) ||
         (set->earlier && meros_json_write(set->output[DB_REPLACED].file, set->earlier, err)) ||
         meros_outputs_sync(set->output, DB_OUTPUTS, err))
         return err->status;

@@ -14,7 +14,8 @@ enum { DB_REPLACED = DB_FILES, DB_MANIFEST, DB_OUTPUTS };
 /* Starts zeroed. The caller closes it, also on failure. */
 typedef struct {
     char prefix[PATH_MAX], stem[PATH_MAX + 16]; /* of the manifest's path, and of the files' */
-    json_t *earlier;                            /* the manifest that is there, if it could be read */
+    json_t *earlier;                            /* the manifest that is there, unless it is damaged */
+    bool replaces_damaged;
     meros_output output[DB_OUTPUTS];
     XXH3_state_t *checksum[DB_FILES];
     int64_t size[DB_FILES];

@@ -1,5 +1,6 @@
 /* io/database/filter.c - turns the options into tests, and applies them one after another. */
 #include <stdlib.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "io/chains.h"
@@ -44,7 +45,7 @@ static bool pack_values(row_test *test)
         const int32_t taxon = meros_pack_taxon(value[i]);
         const uint64_t code = meros_pack_code(value[i]);
         test->is_packed = test->kind == TAXA ? taxon > 0 : code != (uint64_t)MEROS_SEE_METADATA;
-        if (taxon > test->last_taxon) test->last_taxon = taxon;
+        test->last_taxon = MAX(test->last_taxon, taxon);
         const code_prefix prefix = {code, UINT64_MAX << __builtin_ctzll(code) / MEROS_LEVEL_BITS * MEROS_LEVEL_BITS};
         meros_buffer_append(&test->codes, &prefix, sizeof prefix);
     }
@@ -98,7 +99,7 @@ static meros_status make_tests(row_test *tests, int32_t *count, const meros_data
 
 static meros_status apply_all(meros_database *database, row_test *tests, int32_t count, int threads, meros_error *err)
 {
-    const size_t words = (size_t)(database->count + WORD - 1) / WORD, bytes = words * sizeof *database->allowed;
+    const size_t words = howmany(database->count, WORD), bytes = words * sizeof *database->allowed;
     if (!(database->allowed = malloc(bytes))) return meros_out_of_memory(err);
     memset(database->allowed, 0xff, bytes);
     database->allowed[words - 1] >>= words * WORD - database->count;

@@ -1,18 +1,15 @@
 /* io/database/index.c - the files that a database of Merizo-search lacks, under a manifest of their own. */
-#include <math.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "io/database/file_set.h"
 #include "io/database/metadata.h"
 #include "io/json.h"
 
 enum { BLOCK_ROWS = 4096, THREAD_BYTES = 8 << 20 };
-
-/* In the square of a row's norm: far more than rounding gives, and far less than the wrong file does. */
-static const double NORM_TOLERANCE = 1e-2;
 
 /* What an index is made from. */
 static const meros_database_file sources[] = {DB_UNIT_ROWS, DB_SEQUENCE_INDEX, DB_METADATA, DB_METADATA_INDEX};
@@ -58,12 +55,17 @@ static bool was_changed_in_place(json_t *now, const json_t *then)
 
 static meros_status add_index(meros_part *part, const meros_database_name *index, const char *source, meros_error *err)
 {
+    if (index->format == DB_UNREADABLE) {
+        *err = index->problem;
+        return err->status;
+    }
     if (index->format != DB_INDEX_FORMAT)
         return meros_fail(err, MEROS_E_FORMAT, "%s: is damaged, or no index; delete it, and rerun 'meros index'",
                           index->path);
-    if (meros_check_version(index, MEROS_INDEX_VERSION, err)) return err->status;
+    if (meros_check_manifest(index, err)) return err->status;
     const char *digest = json_string_value(json_object_get(index->manifest, "source_digest"));
     json_t *stamps = stamp_sources(part);
+    if (!stamps) return meros_out_of_memory(err);
     const bool is_stale = !digest || strtoull(digest, NULL, 16) != part->digest ||
                           was_changed_in_place(stamps, json_object_get(index->manifest, "source_files"));
     json_decref(stamps);
@@ -92,15 +94,19 @@ static meros_status open_source(meros_part *part, const meros_database_name *ind
     return status;
 }
 
-meros_status meros_open_indexed(meros_part *part, const meros_database_name *name, meros_error *err)
+meros_status meros_open_indexed(meros_part *part, const meros_database_name *name, bool *is_unsealed, meros_error *err)
 {
-    if (name->format == DB_INDEX_FORMAT) return open_source(part, name, err);
+    if (name->format == DB_INDEX_FORMAT) {
+        *is_unsealed = name->seal == DB_UNSEALED;
+        return open_source(part, name, err);
+    }
     if (open_foreign(part, name, err)) return err->status;
     char path[sizeof name->path];
     snprintf(path, sizeof path, "%s" MEROS_INDEX_INFIX MEROS_MANIFEST_SUFFIX, name->prefix);
-    if (access(path, F_OK) != 0) return MEROS_OK;
     meros_database_name index;
-    meros_resolve_name(&index, path);
+    meros_load_manifest(&index, path);
+    if (index.format == DB_ABSENT) return MEROS_OK;
+    *is_unsealed = index.seal == DB_UNSEALED;
     const meros_status status = add_index(part, &index, name->prefix, err);
     json_decref(index.manifest);
     return status;
@@ -115,15 +121,6 @@ typedef struct {
     uint64_t code[BLOCK_ROWS];
 } indexed_block;
 
-/* A zero row stands for an embedding that failed. */
-static bool is_unit_or_zero(const float *row)
-{
-    float square = 0;
-#pragma omp simd reduction(+ : square)
-    for (int i = 0; i < MEROS_DIM; i++) square += row[i] * row[i];
-    return square == 0 || fabs(square - 1.0) < NORM_TOLERANCE;
-}
-
 static meros_status index_block(indexed_block *block, const meros_part *part, int64_t first, int64_t count,
                                 const meros_indexing *how, meros_error *err)
 {
@@ -131,7 +128,7 @@ static meros_status index_block(indexed_block *block, const meros_part *part, in
     if (meros_block_read(source, part, DB_UNIT_ROWS, first, count, err)) return err->status;
     for (int64_t r = 0; r < count; r++) {
         const float *unit = (const float *)source->rows + r * MEROS_DIM;
-        if (!is_unit_or_zero(unit)) return meros_damaged_row(part, DB_UNIT_ROWS, first + r, err);
+        if (!meros_is_unit_or_zero(unit)) return meros_damaged_row(part, DB_UNIT_ROWS, first + r, err);
         how->round_row(block->coarse[r], block->rounding[r], unit);
     }
 
@@ -165,7 +162,7 @@ static meros_status write_block(meros_file_set *set, const indexed_block *block,
 static int affordable_threads(const meros_indexing *how)
 {
     const size_t affordable = how->memory / 2 / THREAD_BYTES + 1;
-    return (size_t)how->threads < affordable ? how->threads : (int)affordable;
+    return (int)MIN((size_t)how->threads, affordable);
 }
 
 /* While one thread writes its block, the others read and round theirs. */
@@ -179,7 +176,7 @@ static meros_status write_blocks(meros_file_set *set, const meros_part *part, co
 #pragma omp for ordered schedule(dynamic)
         for (int64_t first = 0; first < part->count; first += BLOCK_ROWS) {
             if (failed) continue;
-            const int64_t count = part->count - first < BLOCK_ROWS ? part->count - first : BLOCK_ROWS;
+            const int64_t count = MIN(part->count - first, BLOCK_ROWS);
             meros_error own;
             const meros_status status =
                 block ? index_block(block, part, first, count, how, &own) : meros_out_of_memory(&own);
@@ -223,11 +220,14 @@ static meros_status fill(meros_file_set *set, json_t *manifest, const meros_part
 static meros_status write_index(const meros_database_name *name, const meros_part *part, const char *out,
                                 const meros_indexing *how, meros_error *err)
 {
+    errno = 0;
     json_t *manifest = json_pack("{s:s, s:i, s:s, s:o, s:o, s:o, s:I}", "format", MEROS_INDEX_FORMAT, "format_version",
                                  MEROS_INDEX_VERSION, "written_by", "meros " MEROS_VERSION, "source",
                                  name_source(name, !out), "source_digest", meros_json_digest(part->digest),
                                  "source_files", stamp_sources(part), "DB_SIZE", (json_int_t)part->count);
-    if (!manifest) return meros_fail(err, MEROS_E_USAGE, "%s: its whole path must be UTF-8", name->path);
+    if (!manifest)
+        return errno == ENOMEM ? meros_out_of_memory(err)
+                               : meros_fail(err, MEROS_E_USAGE, "%s: its whole path must be UTF-8", name->path);
     char beside[sizeof name->path];
     snprintf(beside, sizeof beside, "%s" MEROS_INDEX_INFIX, name->prefix);
     meros_file_set set = {0};

@@ -69,7 +69,7 @@ bool meros_metadata_field(meros_span metadata, const char *field, char storage[M
 
 static bool is_json(meros_span text)
 {
-    json_t *document = json_loadb(text.at, text.length, 0, NULL);
+    json_t *document = json_loadb(text.at, text.length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
     const bool is_valid = document;
     json_decref(document);
     return is_valid;

@@ -6,6 +6,7 @@
 
 #define MEROS_TAXON_FIELD "taxid"
 #define MEROS_CODE_FIELD "cath"
+#define MEROS_NO_METADATA "{ }" /* Merizo-search parses every record, so none may be empty */
 
 /* In the files of taxa and codes: the row lacks the field; its value has no short form; it is one, such as "-", that
  * no short form can match. */

@@ -4,6 +4,8 @@
 
 #include "io/database/parts.h"
 
+enum { MOST_TRIES = 8 };
+
 static uint64_t mixed(uint64_t digest, uint64_t value)
 {
     return XXH3_64bits_withSeed(&value, sizeof value, digest);
@@ -76,7 +78,8 @@ static meros_status open_own(meros_database *database, meros_member *member, con
                              meros_error *err)
 {
     json_t *manifest = member->manifest = json_incref(name->manifest), *listing = NULL;
-    if (meros_check_version(name, MEROS_DATABASE_VERSION, err)) return err->status;
+    if (meros_check_manifest(name, err)) return err->status;
+    member->is_unsealed = name->seal == DB_UNSEALED;
     json_error_t problem;
     json_int_t count = 0, width = 0;
     meros_database_embedder *embedder = &member->about.embedder;
@@ -99,7 +102,7 @@ static meros_status open_named(meros_database *database, meros_member *member, c
 {
     if (name->format == DB_OWN_FORMAT) return open_own(database, member, name, err);
     meros_part part = {0};
-    if (!meros_open_indexed(&part, name, err)) return add_part(database, member, &part, err);
+    if (!meros_open_indexed(&part, name, &member->is_unsealed, err)) return add_part(database, member, &part, err);
     meros_part_close(&part);
     return err->status;
 }
@@ -124,7 +127,7 @@ static meros_status open_member(meros_database *database, const char *path, mero
     return MEROS_OK;
 }
 
-meros_status meros_database_open_all(meros_database **out, const char *const *paths, int32_t count, meros_error *err)
+static meros_status try_to_open(meros_database **out, const char *const *paths, int32_t count, meros_error *err)
 {
     *out = NULL;
     meros_database *database = calloc(1, sizeof *database);
@@ -138,6 +141,17 @@ meros_status meros_database_open_all(meros_database **out, const char *const *pa
     else
         *out = database;
     return status;
+}
+
+/* A commit may remove the files of a manifest that has just been read. Then the next try gets further, or fails on
+ * another file. */
+meros_status meros_database_open_all(meros_database **out, const char *const *paths, int32_t count, meros_error *err)
+{
+    meros_error earlier = {0};
+    for (int tries = 1;; tries++, earlier = *err) {
+        const meros_status status = try_to_open(out, paths, count, err);
+        if (status != MEROS_E_IO || tries == MOST_TRIES || strcmp(err->message, earlier.message) == 0) return status;
+    }
 }
 
 meros_status meros_database_open(meros_database **out, const char *path, meros_error *err)
@@ -157,7 +171,8 @@ meros_status meros_database_open(meros_database **out, const char *path, meros_e
 void meros_database_close(meros_database *database)
 {
     if (!database) return;
-    for (int32_t p = 0; p < database->part_count; p++) meros_part_close(&database->parts[p]);
+    /* The newest mapping is found soonest. */
+    for (int32_t p = database->part_count - 1; p >= 0; p--) meros_part_close(&database->parts[p]);
     for (int32_t m = 0; m < database->member_count; m++) {
         meros_member *member = &database->members[m];
         meros_part_file_close(&member->embedder);
@@ -170,14 +185,6 @@ void meros_database_close(meros_database *database)
     free(database->allowed);
     free(database->cath_names.data);
     free(database);
-}
-
-meros_status meros_database_verify(const meros_database *database, meros_error *err)
-{
-    for (int32_t p = 0; p < database->part_count; p++)
-        for (meros_database_file f = 0; f < DB_FILES; f++)
-            if (meros_part_file_verify(&database->parts[p].file[f], err)) return err->status;
-    return MEROS_OK;
 }
 
 void meros_database_set_embedder(meros_database *database, const meros_database_embedder *embedder)

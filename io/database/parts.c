@@ -2,8 +2,8 @@
 #include "io/database/parts.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "io/checksum.h"
 #include "io/mapped.h"
 
 enum { LARGEST_BLOCK = 16 << 20 };
@@ -40,18 +40,6 @@ void meros_part_close(meros_part *part)
     for (meros_database_file f = 0; f < DB_FILES; f++) meros_part_file_close(&part->file[f]);
     meros_small_close(part->small);
     *part = (meros_part){0};
-}
-
-meros_status meros_part_file_verify(const meros_part_file *file, meros_error *err)
-{
-    if (!file->has_checksum) return MEROS_OK;
-    FILE *stream = fopen(file->path, "rbe");
-    if (!stream) return meros_fail(err, MEROS_E_IO, "%s: cannot open: %m", file->path);
-    meros_checksum found;
-    const meros_status status = meros_checksum_file(&found, stream, file->path, err);
-    fclose(stream);
-    if (status || found.xxh3 == file->checksum) return status;
-    return meros_fail(err, MEROS_E_FORMAT, "%s: does not match its checksum%s", file->path, file->advice);
 }
 
 meros_status meros_damaged_row(const meros_part *part, meros_database_file f, int64_t row, meros_error *err)
@@ -121,11 +109,30 @@ meros_status meros_block_read(meros_block *block, const meros_part *part, meros_
     range = entry[0];
     for (int64_t r = 0; r < count; r++) {
         if (!lies_in(entry[r], part->file[f].bytes)) return meros_damaged_row(part, f, first + r, err);
-        if (entry[r].start < range.start) range.start = entry[r].start;
-        if (entry[r].end > range.end) range.end = entry[r].end;
+        range = (meros_index_entry){MIN(range.start, entry[r].start), MAX(range.end, entry[r].end)};
     }
     block->offset = range.start;
     return read_range(&part->file[f], range, &block->record_storage, &block->records, err);
+}
+
+meros_status meros_block_read_names(meros_block *block, const meros_part *part, int64_t first, int64_t count,
+                                    meros_error *err)
+{
+    const meros_database_file f = part->file[DB_DESCRIPTIONS].path ? DB_DESCRIPTIONS : DB_SHORT_NAMES;
+    return part->small ? MEROS_OK : meros_block_read(block, part, f, first, count, err);
+}
+
+meros_row_names meros_block_names(const meros_block *block, const meros_part *part, int64_t first, int64_t row)
+{
+    if (part->file[DB_DESCRIPTIONS].path) {
+        const meros_span record = meros_block_record(block, row), name = {record.at, strnlen(record.at, record.length)};
+        const size_t taken = MIN(name.length + 1, record.length);
+        return (meros_row_names){name, {record.at + taken, strnlen(record.at + taken, record.length - taken)}};
+    }
+    const meros_span name = meros_foreign_name(
+        part->small ? meros_small_record(part->small, DB_SHORT_NAMES, first + row)
+                    : (meros_span){(const char *)block->rows + row * MEROS_SHORT_NAME_BYTES, MEROS_SHORT_NAME_BYTES});
+    return (meros_row_names){name, {name.at, meros_chain_name_length(name)}};
 }
 
 void meros_block_free(meros_block *block)

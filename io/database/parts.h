@@ -31,6 +31,7 @@ typedef struct {
     meros_database_member about;
     char *path;
     json_t *manifest; /* of a database of ours */
+    bool is_unsealed; /* its manifest, or its index's, is ours but has no checksum */
     uint64_t digest;
     meros_part_file embedder, cath_names;
 } meros_member;
@@ -47,27 +48,36 @@ struct meros_database {
 
 typedef enum {
     DB_ABSENT,
-    DB_UNREADABLE,
     DB_OTHER_DOCUMENT,
+    DB_UNREADABLE, /* for now, so it may be anything */
+    DB_DAMAGED,    /* it was a manifest of ours */
     DB_OWN_FORMAT,
     DB_INDEX_FORMAT,
     DB_LARGE_FORMAT,
     DB_SMALL_FORMAT
 } meros_database_format;
 
+/* The first line of a manifest of ours is a checksum of the rest. */
+typedef enum { DB_UNSEALED, DB_SEALED, DB_SEAL_BROKEN } meros_seal;
+
 /* What a name stands for. The caller releases `manifest`. */
 typedef struct {
     meros_database_format format;
     char prefix[PATH_MAX], path[PATH_MAX + 16]; /* the name without a suffix; its manifest's path */
     json_t *manifest;
+    meros_seal seal;
     meros_error problem; /* why it is no database */
 } meros_database_name;
 
 /* manifest.c */
-meros_database_format meros_manifest_format(const json_t *manifest);
-/* Reads DB.json, and looks for DB.pt. False if neither is a database. */
+/* Reads DB.json. */
+void meros_load_manifest(meros_database_name *name, const char *path);
+/* The same, and where that is no manifest looks for DB.pt. False if neither is a database. */
 bool meros_resolve_name(meros_database_name *name, const char *path);
-meros_status meros_check_version(const meros_database_name *name, int newest, meros_error *err);
+/* Of the version and the seal. */
+meros_status meros_check_manifest(const meros_database_name *name, meros_error *err);
+/* With its seal. A NULL one is taken for a lack of memory. */
+meros_status meros_write_manifest(FILE *file, const json_t *manifest, meros_error *err);
 /* Part `number` of a manifest of ours or of an index; NULL after the last. */
 json_t *meros_manifest_part(json_t *manifest, size_t number);
 /* Maps those of `files` that a part's listing has, and fails unless it has `needed`. */
@@ -79,7 +89,6 @@ meros_status meros_open_listed(meros_part *part, const meros_database_name *name
 meros_status meros_part_map(meros_part *part, meros_database_file f, char *path, const char *advice, meros_error *err);
 void meros_part_file_close(meros_part_file *file);
 void meros_part_close(meros_part *part);
-meros_status meros_part_file_verify(const meros_part_file *file, meros_error *err);
 meros_status meros_damaged_row(const meros_part *part, meros_database_file f, int64_t row, meros_error *err);
 /* False if the index points outside the file. */
 bool meros_part_record(const meros_part *part, meros_database_file f, int64_t row, meros_span *record);
@@ -108,7 +117,21 @@ static inline meros_span meros_block_record(const meros_block *block, int64_t ro
     return (meros_span){block->records.at + (entry.start - block->offset), (size_t)(entry.end - entry.start)};
 }
 
+typedef struct {
+    meros_span name, chain;
+} meros_row_names;
+
+/* The same for names, wherever the part's format has them. They are not checked. */
+meros_status meros_block_read_names(meros_block *block, const meros_part *part, int64_t first, int64_t count,
+                                    meros_error *err);
+meros_row_names meros_block_names(const meros_block *block, const meros_part *part, int64_t first, int64_t row);
+
+/* verify.c */
+meros_status meros_part_file_verify(const meros_part_file *file, meros_error *err);
+
 /* rows.c */
+/* A zero row stands for an embedding that failed. */
+bool meros_is_unit_or_zero(const float *row);
 /* The part that has the row, whose number becomes the one within that part. */
 const meros_part *meros_find_part(const meros_database *database, int64_t *row);
 meros_database_rows meros_part_rows(const meros_part *part);
@@ -128,6 +151,6 @@ meros_span meros_small_record(struct meros_small_part *small, meros_database_fil
 void meros_small_close(struct meros_small_part *small);
 
 /* index.c. Opens a database of Merizo-search with the index beside it, or an index with its database. */
-meros_status meros_open_indexed(meros_part *part, const meros_database_name *name, meros_error *err);
+meros_status meros_open_indexed(meros_part *part, const meros_database_name *name, bool *is_unsealed, meros_error *err);
 
 #endif

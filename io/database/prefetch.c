@@ -1,4 +1,6 @@
 /* io/database/prefetch.c - nothing reads ahead in a database's mappings unless it is asked to. */
+#include <sys/param.h>
+
 #include "io/database/parts.h"
 #include "io/mapped.h"
 
@@ -39,7 +41,7 @@ void meros_database_prefetch_range(const meros_database *database, int64_t first
     for (const int64_t end = first + count; first < end; first += count) {
         int64_t row = first;
         const meros_part *part = meros_find_part(database, &row);
-        count = end - first < part->count - row ? end - first : part->count - row;
+        count = MIN(end - first, part->count - row);
         for (meros_database_file f = 0; f < DB_FILES; f++)
             (meros_database_files[f].row_bytes ? fetch_rows : fetch_records)(part, f, row, count);
     }

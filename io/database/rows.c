@@ -1,12 +1,16 @@
 /* io/database/rows.c - single rows. Opening has checked only sizes, so a record is checked when it is read. */
 #include <ctype.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "io/chains.h"
 #include "io/database/metadata.h"
 #include "io/database/parts.h"
 #include "io/mapped.h"
+
+/* In the square of a row's norm: far more than rounding gives, and far less than the wrong file does. */
+static const double NORM_TOLERANCE = 1e-2;
 
 const meros_part *meros_find_part(const meros_database *database, int64_t *row)
 {
@@ -42,6 +46,14 @@ meros_database_rows meros_database_get_row(const meros_database *database, int64
     if (rows.length) rows.length += row;
     if (rows.extent) rows.extent += 2 * row;
     return rows;
+}
+
+bool meros_is_unit_or_zero(const float *row)
+{
+    float square = 0;
+#pragma omp simd reduction(+ : square)
+    for (int i = 0; i < MEROS_DIM; i++) square += row[i] * row[i];
+    return square == 0 || fabs(square - 1.0) < NORM_TOLERANCE;
 }
 
 int32_t meros_database_length(const meros_database *database, int64_t row)
@@ -154,11 +166,14 @@ static meros_status describe_own(const meros_part *part, int64_t row, meros_data
         return meros_damaged_row(part, DB_DESCRIPTIONS, row, err);
     for (int i = 0; i < DB_DESCRIPTION_FIELDS; i++)
         if (!(field[i] = take_field(&description))) return meros_damaged_row(part, DB_DESCRIPTIONS, row, err);
+    const long chain_length = strtol(field[DB_CHAIN_LENGTH], NULL, 10);
+    if (!*field[DB_NAME] || chain_length < 0 || chain_length > MEROS_MAX_LENGTH)
+        return meros_damaged_row(part, DB_DESCRIPTIONS, row, err);
     about->name = field[DB_NAME];
     about->chain = field[DB_CHAIN_NAME];
     about->chopping = field[DB_CHOPPING];
     about->positions = field[DB_POSITIONS];
-    about->chain_length = (int32_t)strtol(field[DB_CHAIN_LENGTH], NULL, 10);
+    about->chain_length = (int32_t)chain_length;
     return MEROS_OK;
 }
 
@@ -237,6 +252,7 @@ meros_status meros_database_get_label(const meros_database *database, int64_t ro
         meros_next_item(&codes, &code);
         for (meros_span other; meros_next_item(&codes, &other);) code.length = shared_levels(code, other);
     }
+    if (!is_within(code, ' ', UCHAR_MAX)) return meros_damaged_row(part, DB_METADATA, row, err);
     snprintf(label, MEROS_LABEL_BYTES, "%.*s", (int)code.length, code.at);
     return MEROS_OK;
 }

@@ -2,9 +2,13 @@
 #include "io/database/sieve.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "io/chains.h"
 #include "io/database/metadata.h"
+
+#define TAXON_ADVICE                                                                                                   \
+    "; a domain has only its organism's own id, so for a higher taxon list those of its species or strains"
 
 /* A block of the bitmap is one thread's. Text is read a smaller stretch at a time. */
 enum { BLOCK_ROWS = 1 << 16, TEXT_ROWS = 1 << 12 };
@@ -40,23 +44,10 @@ static bool metadata_passes(const row_test *test, meros_span metadata, bool *saw
     return false;
 }
 
-static bool is_named(const row_test *test, meros_span name, meros_span chain)
+static bool is_named(const row_test *test, meros_row_names row)
 {
     const meros_map *names = &test->names.row_of;
-    return meros_map_get(names, name.at, name.length) || meros_map_get(names, chain.at, chain.length);
-}
-
-/* `record` is a description of ours, or what Merizo-search keeps of a name. */
-static bool name_passes(const row_test *test, meros_span record, bool is_description)
-{
-    if (!is_description) {
-        const meros_span name = meros_foreign_name(record);
-        return is_named(test, name, (meros_span){name.at, meros_chain_name_length(name)});
-    }
-    const meros_span name = {record.at, strnlen(record.at, record.length)};
-    if (name.length == record.length) return false;
-    const char *chain = name.at + name.length + 1;
-    return is_named(test, name, (meros_span){chain, strnlen(chain, record.length - name.length - 1)});
+    return meros_map_get(names, row.name.at, row.name.length) || meros_map_get(names, row.chain.at, row.chain.length);
 }
 
 /* Some rows of one part, and the thread's view of them. */
@@ -127,22 +118,21 @@ static meros_status test_packed(stretch *rows, meros_database_file f, meros_erro
     return MEROS_OK;
 }
 
-static meros_status test_records(stretch *rows, meros_database_file f, meros_error *err)
+static meros_status test_metadata(stretch *rows, meros_error *err)
 {
-    const meros_part *part = rows->part;
-    const bool is_loaded = part->small && f == DB_SHORT_NAMES;
-    if (!is_loaded && meros_block_read(&rows->block, part, f, rows->first, rows->count, err)) return err->status;
-    for (int64_t r = 0; r < rows->count; r++) {
-        if (!is_left(rows, r)) continue;
-        const meros_span record =
-            is_loaded ? meros_small_record(part->small, f, rows->first + r)
-            : f == DB_SHORT_NAMES
-                ? (meros_span){(const char *)rows->block.rows + r * MEROS_SHORT_NAME_BYTES, MEROS_SHORT_NAME_BYTES}
-                : meros_block_record(&rows->block, r);
-        if (!(f == DB_METADATA ? metadata_passes(rows->test, record, &rows->saw_field)
-                               : name_passes(rows->test, record, f == DB_DESCRIPTIONS)))
+    if (meros_block_read(&rows->block, rows->part, DB_METADATA, rows->first, rows->count, err)) return err->status;
+    for (int64_t r = 0; r < rows->count; r++)
+        if (is_left(rows, r) && !metadata_passes(rows->test, meros_block_record(&rows->block, r), &rows->saw_field))
             exclude(rows, r);
-    }
+    return MEROS_OK;
+}
+
+static meros_status test_names(stretch *rows, meros_error *err)
+{
+    if (meros_block_read_names(&rows->block, rows->part, rows->first, rows->count, err)) return err->status;
+    for (int64_t r = 0; r < rows->count; r++)
+        if (is_left(rows, r) && !is_named(rows->test, meros_block_names(&rows->block, rows->part, rows->first, r)))
+            exclude(rows, r);
     return MEROS_OK;
 }
 
@@ -158,7 +148,7 @@ static void test_lengths(stretch *rows)
 static meros_database_file file_for(const row_test *test, const meros_part *part)
 {
     if (test->kind == LENGTHS) return DB_LENGTHS;
-    if (test->kind == NAMES) return part->file[DB_DESCRIPTIONS].path ? DB_DESCRIPTIONS : DB_SHORT_NAMES;
+    if (test->kind == NAMES) return DB_SHORT_NAMES;
     const meros_database_file column = test->kind == TAXA ? DB_TAXA : DB_CODES;
     if (test->is_packed && part->file[column].path) return column;
     return part->file[DB_METADATA].path ? DB_METADATA : DB_FILES;
@@ -168,29 +158,24 @@ static meros_status test_stretch(stretch *rows, meros_database_file f, meros_err
 {
     if (!count_left(rows)) return MEROS_OK;
     if (f == DB_TAXA || f == DB_CODES) return test_packed(rows, f, err);
+    if (f == DB_METADATA) return test_metadata(rows, err);
+    if (f == DB_SHORT_NAMES) return test_names(rows, err);
     if (f == DB_LENGTHS)
         test_lengths(rows);
-    else if (f == DB_FILES)
-        for (int64_t r = 0; r < rows->count; r++) exclude(rows, r);
     else
-        return test_records(rows, f, err);
+        for (int64_t r = 0; r < rows->count; r++) exclude(rows, r);
     return MEROS_OK;
-}
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
 }
 
 static meros_status test_block(stretch *rows, const meros_database *database, int64_t row, meros_error *err)
 {
-    const int64_t end = least(row + BLOCK_ROWS, database->count);
+    const int64_t end = MIN(row + BLOCK_ROWS, database->count);
     for (rows->part = database->parts; row < end; row += rows->count) {
         while (row >= rows->part->first + rows->part->count) rows->part++;
         const meros_database_file f = file_for(rows->test, rows->part);
         rows->first = row - rows->part->first;
-        rows->count = least(least(end - row, rows->part->count - rows->first),
-                            f == DB_TAXA || f == DB_CODES ? BLOCK_ROWS : TEXT_ROWS);
+        const int64_t left = MIN(end - row, rows->part->count - rows->first);
+        rows->count = f == DB_TAXA || f == DB_CODES ? left : MIN(left, TEXT_ROWS);
         if (test_stretch(rows, f, err)) return err->status;
     }
     return MEROS_OK;
@@ -207,7 +192,7 @@ meros_status meros_sieve(meros_database *database, const row_test *test, int thr
         for (int64_t row = 0; row < database->count; row += BLOCK_ROWS) {
             meros_error own;
             if (!failed && test_block(&rows, database, row, &own) && !atomic_exchange(&failed, true)) *err = own;
-            for (int64_t r = row; r < least(row + BLOCK_ROWS, database->count); r += WORD)
+            for (int64_t r = row; r < MIN(row + BLOCK_ROWS, database->count); r += WORD)
                 left += __builtin_popcountll(database->allowed[r / WORD]);
         }
         if (rows.saw_field) saw_field = true;
@@ -220,6 +205,6 @@ meros_status meros_sieve(meros_database *database, const row_test *test, int thr
     if (test->field && !saw_field)
         return meros_fail(err, MEROS_E_FORMAT, "%s: no domain of the database%s has the field '%s' in its metadata",
                           (const char *)test->given.data, among, test->field);
-    return meros_fail(err, MEROS_E_FORMAT, "%s: matches no domain of the database%s", (const char *)test->given.data,
-                      among);
+    return meros_fail(err, MEROS_E_FORMAT, "%s: matches no domain of the database%s%s", (const char *)test->given.data,
+                      among, test->kind == TAXA ? TAXON_ADVICE : "");
 }

@@ -3,16 +3,19 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "io/database/parts.h"
+#include "io/mapped.h"
 #include "io/torch/tensors.h"
 #include "io/torch/traces.h"
 
 enum { LOCKS = 64 };
 
 struct meros_small_part {
+    size_t loaded_bytes; /* that count against the limit */
     meros_pickled_traces list;
     float *unit, *ca;
     int32_t *length;
@@ -24,6 +27,7 @@ struct meros_small_part {
 meros_span meros_small_record(struct meros_small_part *small, meros_database_file f, int64_t row)
 {
     const meros_pickled_trace *trace = &small->list.traces[row];
+    meros_note_read(trace->sequence.length * sizeof(float[3]));
     if (f != DB_COORDINATES) return f == DB_SEQUENCES ? trace->sequence : trace->path;
     float *ca = small->ca + 3 * small->offset[row];
     const size_t bytes = trace->sequence.length * sizeof(float[3]);
@@ -37,6 +41,7 @@ meros_span meros_small_record(struct meros_small_part *small, meros_database_fil
 void meros_small_close(struct meros_small_part *small)
 {
     if (!small) return;
+    meros_release_loaded(small->loaded_bytes);
     meros_pickled_traces_close(&small->list);
     free(small->unit);
     free(small->ca);
@@ -58,6 +63,28 @@ static bool stand_in(meros_part *part, meros_database_file f, char *path, const 
     const meros_span bytes = {rows, rows ? part->count * meros_database_files[f].row_bytes : 0};
     part->file[f] = (meros_part_file){.path = path, .advice = MEROS_FOREIGN_ADVICE, .bytes = bytes};
     return path;
+}
+
+static size_t size_of(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 ? (size_t)about.st_size : 0;
+}
+
+/* The rows and the copies of the traces come to about the files' size. While opening, which is before anything else
+ * takes much memory, the files are resident too. */
+static meros_status claim_memory(struct meros_small_part *small, const meros_database_name *name, meros_error *err)
+{
+    char index[sizeof name->path];
+    snprintf(index, sizeof index, "%s.index", name->prefix);
+    const size_t bytes = size_of(name->path) + size_of(index), room = meros_claim_loaded(bytes);
+    if (bytes > room)
+        return meros_fail(err, MEROS_E_MEMORY,
+                          "%s: takes %zu MiB once it is loaded, and the job's memory or --max-memory leaves %zu for "
+                          "that; with more, 'meros merge DB OUT' makes a copy that needs no loading",
+                          name->path, (bytes >> 20) + 1, room >> 20);
+    small->loaded_bytes = bytes;
+    return MEROS_OK;
 }
 
 static meros_status read_traces(meros_part *part, const meros_database_name *name, meros_error *err)
@@ -125,7 +152,8 @@ meros_status meros_open_small(meros_part *part, const meros_database_name *name,
     if (!(part->small = calloc(1, sizeof *part->small))) return meros_out_of_memory(err);
     for (int i = 0; i < LOCKS; i++) part->small->lock[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     meros_torch_file matrix = {0};
-    const bool failed = meros_torch_open_matrix(&matrix, name->path, MEROS_DIM, err) || read_traces(part, name, err) ||
+    const bool failed = claim_memory(part->small, name, err) ||
+                        meros_torch_open_matrix(&matrix, name->path, MEROS_DIM, err) || read_traces(part, name, err) ||
                         take_rows(part, matrix.tensors, name->path, err) || open_metadata(part, name, err);
     meros_torch_close(&matrix);
     return failed ? err->status : MEROS_OK;

@@ -26,6 +26,9 @@ static meros_status check_plan(meros_database_writer *writer, meros_error *err)
     if (count && count == plan->shard_count && number != plan->shard_number)
         return meros_fail(err, MEROS_E_USAGE, "%s holds shard %d/%d; give each shard a name of its own", prefix, number,
                           count);
+    if (count && plan->merges) /* as when the output's name is forgotten after a list of shards */
+        return meros_fail(err, MEROS_E_USAGE, "%s holds shard %d/%d, but stands where the output's name should", prefix,
+                          number, count);
     if (plan->appends && (count || plan->shard_count))
         return meros_fail(err, MEROS_E_USAGE, "%s: --append does not go with shards; 'meros merge' joins them", prefix);
     if (plan->appends && meros_manifest_part(writer->set.earlier, MOST_PARTS - 1))
@@ -34,7 +37,7 @@ static meros_status check_plan(meros_database_writer *writer, meros_error *err)
                           MOST_PARTS, prefix, prefix);
     if (!plan->appends || writer->set.earlier) return MEROS_OK;
     plan->appends = false;
-    if (access(writer->set.output[DB_MANIFEST].path, F_OK) != 0 && !meros_is_database(prefix)) return MEROS_OK;
+    if (!meros_is_database(prefix)) return MEROS_OK;
     return meros_fail(err, MEROS_E_FORMAT, "%s: cannot be added to, as it is damaged or is Merizo-search's", prefix);
 }
 
@@ -95,6 +98,7 @@ meros_status meros_database_start(meros_database_writer *writer, meros_error *er
     if (meros_file_set_start(&writer->set, err)) return err->status;
     writer->count = writer->set.size[DB_LENGTHS] / (int64_t)sizeof(int32_t);
     if (!writer->count || recall_chain(writer)) return MEROS_OK;
+    if (writer->description.failed) return meros_out_of_memory(err);
     return meros_fail(err, MEROS_E_FORMAT, "%s: is damaged; delete it, and the run starts again",
                       writer->set.output[DB_DESCRIPTIONS].partial);
 }
@@ -133,7 +137,7 @@ static void put_chain(meros_database_writer *writer, const char *chain)
 
 static void put_metadata(meros_database_writer *writer, meros_span metadata)
 {
-    if (!metadata.length) metadata = meros_span_of("{ }"); /* Merizo-search parses every record */
+    if (!metadata.length) metadata = meros_span_of(MEROS_NO_METADATA);
     int32_t taxon = 0;
     uint64_t code = 0;
     meros_metadata_pack(metadata, &taxon, &code);
@@ -167,22 +171,6 @@ meros_status meros_database_check(meros_database_writer *writer, meros_error *er
 {
     if (writer->chain_name.failed || writer->description.failed) return meros_out_of_memory(err);
     return meros_outputs_check(writer->set.output, DB_FILES, err);
-}
-
-static bool have_same_file(const json_t *one, const json_t *other, meros_database_file f)
-{
-    const char *key = meros_database_files[f].key;
-    return json_equal(json_object_get(json_object_get(one, "files"), key),
-                      json_object_get(json_object_get(other, "files"), key));
-}
-
-/* The embeddings are not compared, since their last bits depend on the device. */
-static bool has_part(json_t *manifest, const json_t *part)
-{
-    const json_t *other = NULL;
-    for (size_t p = 0; (other = meros_manifest_part(manifest, p)); p++)
-        if (have_same_file(part, other, DB_DESCRIPTIONS) && have_same_file(part, other, DB_COORDINATES)) return true;
-    return false;
 }
 
 static bool add_listing(json_t *parts, json_t *from, unsigned files, json_int_t count, json_int_t *total)
@@ -235,8 +223,7 @@ static json_t *make_manifest(const meros_database_writer *writer, const meros_da
     return ok ? manifest : NULL;
 }
 
-meros_status meros_database_commit(meros_database_writer *writer, const meros_database_extras *extras, bool *is_new,
-                                   meros_error *err)
+meros_status meros_database_commit(meros_database_writer *writer, const meros_database_extras *extras, meros_error *err)
 {
     meros_file_set *set = &writer->set;
     const meros_database_plan *plan = &writer->plan;
@@ -245,8 +232,7 @@ meros_status meros_database_commit(meros_database_writer *writer, const meros_da
     if (meros_database_check(writer, err)) return err->status;
 
     json_t *written = meros_file_set_list(set);
-    *is_new = !plan->appends || !has_part(set->earlier, written);
-    unsigned files = *is_new ? DB_PART_FILES : 0;
+    unsigned files = writer->count || !plan->appends ? DB_PART_FILES : 0;
     if (!plan->shard_count) files &= ~(1U << DB_ENTRIES);
     for (meros_database_file f = DB_EMBEDDER; f < DB_FILES; f++) files |= (unsigned)(set->size[f] > 0) << f;
     json_t *manifest = make_manifest(writer, extras, written, files);

@@ -39,8 +39,7 @@ static meros_database *make_database(const char *path)
     require(meros_database_start(writer, &err), &err);
     for (int32_t row = 0; row < ROWS; row++) add_row(writer, row);
     const meros_database_extras extras = {.embedder = {.bytes = meros_span_of("none"), .source = "none"}};
-    bool is_new;
-    require(meros_database_commit(writer, &extras, &is_new, &err), &err);
+    require(meros_database_commit(writer, &extras, &err), &err);
     meros_database_writer_close(writer);
     meros_database *database;
     require(meros_database_open(&database, path, &err), &err);

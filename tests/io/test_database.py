@@ -184,9 +184,19 @@ class Databases(InFolder):
 
     def test_other_documents(self):
         self.assertFails("no database 'absent'", "search", "in", "absent", "out", "tmp")
-        other = write("other.json", '{"mine": 1}')
-        self.assertFails("exists and is not a meros database", "createdb", "in", "other")
-        self.assertEqual(other.read_text(), '{"mine": 1}')
+        for mine in ('{"mine": 1}', '{"line": 1}\n{"line": 2}\n', '{"cut": '):
+            other = write("other.json", mine)
+            self.assertFails("exists and is not a meros database", "createdb", "in", "other")
+            self.assertEqual(other.read_text(), mine)
+
+    def test_a_damaged_manifest_is_replaced_but_not_added_to(self):
+        whole = Path("db.json").read_bytes()
+        for damaged in (whole[:200], whole.replace(b"-1.0", b"-0.5")):
+            write("db.json", damaged)
+            self.assertFails("is damaged", *SEARCH)
+            self.assertFails("is damaged", "createdb", "--append", "in", "db")
+            meros("createdb", "in", "db", "--labels", "labels")
+            self.assertEqual(Path("db.json").read_bytes(), whole)
 
 
 main()

@@ -95,7 +95,7 @@ class Filters(InFolder):
         make(write_large, "db", range(20))
         write_large("bare", ["a"], np.ones((1, 128)), [walk(5)])
         for database, options, message, status in (
-            ("db", ("--taxon", 5), "--taxon 5: matches no domain", 1),
+            ("db", ("--taxon", 5), "matches no domain of the database; a domain has only its organism's own id", 1),
             ("db", ("--taxon", "human"), "is not NCBI taxon ids", 2),
             ("db", ("--taxon", "9606,"), "is not NCBI taxon ids", 2),
             ("db", ("--where", "cath=3.4"), "--where cath=3.4: matches no domain", 1),
