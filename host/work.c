@@ -3,6 +3,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "io/chopping.h"
 
@@ -24,7 +25,7 @@ meros_status meros_work_segment(meros_work *work, meros_session *session, meros_
 int32_t meros_count_domains(const int32_t *domain, int32_t length)
 {
     int32_t count = 0;
-    for (int32_t i = 0; i < length; i++) count = domain[i] > count ? domain[i] : count;
+    for (int32_t i = 0; i < length; i++) count = MAX(count, domain[i]);
     return count;
 }
 

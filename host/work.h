@@ -36,8 +36,7 @@ meros_status meros_work_segment(meros_work *work, meros_session *session, meros_
 bool meros_work_cut(meros_work *work, int32_t chain, const int32_t *domain);
 /* Segments every chain, and cuts it. */
 meros_status meros_work_segment_and_cut(meros_work *work, meros_session *session, meros_error *err);
-/* Cuts every chain as the table says. One that it does not list stays whole, and one that it does not fit is refused.
- */
+/* Cuts every chain as the table says. One that it omits stays whole, and one that it does not fit is refused. */
 meros_status meros_work_cut_as_listed(meros_work *work, meros_session *session, const meros_table *choppings,
                                       meros_error *err);
 /* `which` is the work's chains or its domains. */

@@ -99,11 +99,10 @@ static void split_loose_parts(int32_t *labels, const float *ca, int32_t length, 
         if (labels[start[s]] != 0) fill(labels, start[s], start[s + 1], root_of(parent, s) + 1);
 }
 
-void meros_number_domains(int32_t *labels, int32_t length, int32_t min_domain, int32_t min_fragment, int32_t *scratch)
+/* From 1, along the chain. */
+static void renumber(int32_t *labels, int32_t length, int32_t *number)
 {
-    meros_absorb_scraps(labels, length, length, min_domain, min_fragment, scratch);
-
-    int32_t *number = scratch, domains = 0;
+    int32_t domains = 0;
     fill(number, 0, length + 1, 0);
     for (int32_t i = 0; i < length; i++) {
         if (labels[i] != 0 && number[labels[i]] == 0) number[labels[i]] = ++domains;
@@ -115,5 +114,27 @@ void meros_finish_domains(int32_t *labels, const float *ca, int32_t length, int3
                           int32_t *scratch)
 {
     split_loose_parts(labels, ca, length, scratch, scratch + length + 1);
-    meros_number_domains(labels, length, min_domain, min_fragment, scratch);
+    meros_absorb_scraps(labels, length, length, min_domain, min_fragment, scratch);
+    renumber(labels, length, scratch);
+}
+
+/* The chain's first domain has no left neighbour, so if it is small it follows its right one, unless it is alone. */
+static void absorb_small_start(int32_t *labels, int32_t length, int32_t least)
+{
+    const int32_t end = run_end(labels, 0, length);
+    int32_t size = 0, others = 0;
+    for (int32_t i = 0; i < length; i++) {
+        size += labels[i] == labels[0];
+        others += labels[i] != labels[0] && labels[i] != 0;
+    }
+    if (labels[0] != 0 && size < least && others > 0) fill(labels, 0, end, labels[end]);
+}
+
+void meros_finish_carved_domains(int32_t *labels, int32_t length, int32_t min_domain, int32_t min_fragment,
+                                 int32_t *scratch)
+{
+    meros_absorb_scraps(labels, length, length, min_domain, min_fragment, scratch);
+    absorb_small(labels, length, length, min_domain, scratch); /* those that lost a fragment */
+    absorb_small_start(labels, length, min_domain);
+    renumber(labels, length, scratch);
 }

@@ -57,9 +57,10 @@ void meros_classifier_free(meros_classifier *classifier)
 const meros_topology *meros_classify(const meros_classifier *classifier, const float *embedding, int32_t length,
                                      float *confidence)
 {
-    float unit[MEROS_DIM], logit[MEROS_MOST_TOPOLOGIES], squares = 1e-30F, rest = 1e-4F;
-    for (int i = 0; i < MEROS_DIM; i++) squares += embedding[i] * embedding[i];
-    for (int i = 0; i < MEROS_DIM; i++) unit[i] = embedding[i] / sqrtf(squares);
+    float unit[MEROS_DIM], logit[MEROS_MOST_TOPOLOGIES], rest = 1e-4F;
+    double squares = 1e-30; /* which overflow no double */
+    for (int i = 0; i < MEROS_DIM; i++) squares += (double)embedding[i] * embedding[i];
+    for (int i = 0; i < MEROS_DIM; i++) unit[i] = (float)(embedding[i] / sqrt(squares));
     meros_perceptron_run(&classifier->heads, logit, unit);
     int32_t best = 0;
     for (int32_t t = 1; t < classifier->count; t++)

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "models/finite.h"
 #include "models/groups.h"
 #include "models/loader.h"
 #include "models/matrix.h"
@@ -73,12 +75,12 @@ meros_status meros_embedder_open(meros_embedder **out, meros_device *device, con
     if (!embedder) return meros_out_of_memory(err);
     embedder->weights.device = device;
     meros_loader loader = meros_loader_start(checkpoint, &embedder->weights);
-    for (;; embedder->depth++) {
-        meros_loader_scope(&loader, "encode_ca_egnn.%d.", embedder->depth);
-        if (embedder->depth > 0 && !meros_has_tensor(&loader, "edge_mlp.0.weight")) break;
-        meros_loader_require(&loader, embedder->depth < MOST_LAYERS, "at most 8 layers");
-        if (meros_loader_failed(&loader)) break;
-        load_layer(&embedder->layers[embedder->depth], &loader);
+    const int32_t layers = meros_count_layers(checkpoint, "encode_ca_egnn.");
+    embedder->depth = MAX(layers, 1);
+    meros_loader_require(&loader, embedder->depth <= MOST_LAYERS, "at most 8 layers");
+    for (int32_t depth = 0; depth < embedder->depth && !meros_loader_failed(&loader); depth++) {
+        meros_loader_scope(&loader, "encode_ca_egnn.%d.", depth);
+        load_layer(&embedder->layers[depth], &loader);
     }
     const meros_status status = meros_loader_finish(&loader, err);
     if (status == MEROS_OK)
@@ -176,7 +178,7 @@ meros_status meros_embedder_run(meros_embedder *embedder, const meros_batch *bat
     const meros_matrix ordered = meros_new_matrix(&arena, batch->count, MEROS_DIM, MEROS_F32);
     device->ops->network->gather(device, ordered, job.means,
                                  meros_arena_upload(&arena, job.place, batch->count * sizeof *job.place));
-    device->ops->download(device, embeddings, ordered.data, sizeof(float[MEROS_DIM]) * batch->count);
+    meros_download_finite(device, embeddings, ordered.data, (size_t)MEROS_DIM * batch->count, "embedder");
     meros_arena_release(&arena);
     device->ops->end_range();
     return meros_device_finish(device, err);

@@ -2,6 +2,7 @@
 #include "models/groups.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A larger group is no faster, and would only take memory. */
 enum { MOST_ROWS = 1 << 20 };
@@ -23,9 +24,8 @@ void meros_run_groups(meros_device *device, meros_grouping grouping)
     for (int32_t s = 0; s < grouping.count; s++) order[s] = s;
     qsort_r(order, grouping.count, sizeof *order, longest_first, (void *)grouping.offset);
 
-    const size_t affordable = device->batch_bytes / grouping.row_bytes;
-    const int64_t wanted = grouping.most_rows ? grouping.most_rows : MOST_ROWS;
-    const int64_t most_rows = (int64_t)affordable < wanted ? (int64_t)affordable : wanted;
+    const int64_t affordable = (int64_t)(device->batch_bytes / grouping.row_bytes);
+    const int64_t most_rows = MIN(affordable, grouping.most_rows ? grouping.most_rows : MOST_ROWS);
     for (int32_t first = 0, count = 0; first < grouping.count && !meros_device_failed(device); first += count) {
         for (count = 0; first + count < grouping.count; count++) {
             const int32_t s = order[first + count];

@@ -5,7 +5,7 @@
 
 bool meros_has_judges(const meros_checkpoint *checkpoint)
 {
-    return meros_find_tensor(checkpoint, "judges.split.0.", "weight") != NULL;
+    return meros_count_layers(checkpoint, "judges.split.") > 0 || meros_count_layers(checkpoint, "judges.domain.") > 0;
 }
 
 meros_status meros_judges_load(meros_judges *judges, const meros_checkpoint *checkpoint, meros_error *err)

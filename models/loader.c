@@ -1,12 +1,16 @@
 /* models/loader.c - finds, checks and packs tensors. */
 #include "models/loader.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "models/finite.h"
 #include "models/matrix.h"
+
+static const float largest_half = 65504;
 
 meros_loader meros_loader_start(const meros_checkpoint *checkpoint, meros_arena *kept)
 {
@@ -48,11 +52,22 @@ const meros_tensor *meros_find_tensor(const meros_checkpoint *checkpoint, const 
     return NULL;
 }
 
+int32_t meros_count_layers(const meros_checkpoint *checkpoint, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+    int32_t count = 0;
+    for (const meros_tensor *tensor = checkpoint->tensors; tensor < checkpoint->tensors + checkpoint->count; tensor++) {
+        if (strncmp(tensor->name, prefix, length) != 0) continue;
+        char *end = NULL;
+        const unsigned long layer = strtoul(tensor->name + length, &end, 10);
+        if (end > tensor->name + length && *end == '.') count = MAX(count, (int32_t)MIN(layer, INT16_MAX) + 1);
+    }
+    return count;
+}
+
 bool meros_is_finite(const meros_tensor *tensor)
 {
-    int finite = 1;
-    for (int64_t i = 0; i < tensor->size; i++) finite &= fabsf(tensor->data[i]) < INFINITY;
-    return finite;
+    return meros_are_within(tensor->data, tensor->size, largest_half);
 }
 
 static const meros_tensor *find(const meros_loader *loader, const char *name)
@@ -68,11 +83,6 @@ static void *refuse(meros_loader *loader, const char *name, const char *fault)
     return NULL;
 }
 
-bool meros_has_tensor(const meros_loader *loader, const char *name)
-{
-    return find(loader, name) != NULL;
-}
-
 int32_t meros_tensor_rows(meros_loader *loader, const char *name)
 {
     const meros_tensor *tensor = find(loader, name);
@@ -86,7 +96,14 @@ const float *meros_tensor_data(meros_loader *loader, const char *name, int64_t s
     const meros_tensor *tensor = find(loader, name);
     if (!tensor) return refuse(loader, name, "is missing");
     if (tensor->size != size) return refuse(loader, name, "has the wrong shape");
-    return meros_is_finite(tensor) ? tensor->data : refuse(loader, name, "holds a value that is not a number");
+    if (!meros_is_finite(tensor)) return refuse(loader, name, "holds a value that is not a number, or is beyond 65504");
+    return tensor->data;
+}
+
+const float *meros_tensor_matrix(meros_loader *loader, const char *name, int32_t rows, int32_t columns)
+{
+    if (meros_tensor_rows(loader, name) != rows) return refuse(loader, name, "has the wrong shape");
+    return meros_tensor_data(loader, name, (int64_t)rows * columns);
 }
 
 float *meros_loader_floats(meros_loader *loader, size_t count)
@@ -98,8 +115,7 @@ static const float *parameter(meros_loader *loader, const char *module, const ch
 {
     char name[96];
     snprintf(name, sizeof name, "%s.%s", module, kind);
-    if (meros_tensor_rows(loader, name) != rows) return refuse(loader, name, "has the wrong shape");
-    return meros_tensor_data(loader, name, (int64_t)rows * columns);
+    return meros_tensor_matrix(loader, name, rows, columns);
 }
 
 meros_dense meros_find_dense(meros_loader *loader, const char *module, int32_t outputs, int32_t inputs)
@@ -108,18 +124,28 @@ meros_dense meros_find_dense(meros_loader *loader, const char *module, int32_t o
     return (meros_dense){weight, parameter(loader, module, "bias", outputs, 1), outputs, inputs};
 }
 
-meros_packed meros_pack_dense(meros_loader *loader, meros_dense dense, meros_precision x, meros_precision y)
+/* With whole multiples of 8, and a bias. The arena owns what had to be copied. */
+static meros_dense padded(meros_arena *arena, meros_dense dense)
 {
     const int32_t outputs = meros_padded(dense.outputs), inputs = meros_padded(dense.inputs);
-    meros_arena padding = {.device = loader->kept->device};
-    float *weight = meros_arena_host(&padding, sizeof(float) * outputs * (inputs + 1));
-    if (!weight) return (meros_packed){0};
+    if (outputs == dense.outputs && inputs == dense.inputs && dense.bias) return dense;
+    float *weight = meros_arena_host(arena, sizeof(float) * outputs * (inputs + 1));
+    if (!weight) return dense;
     float *bias = weight + (size_t)outputs * inputs;
     for (size_t row = 0; row < (size_t)dense.outputs; row++)
         memcpy(weight + row * inputs, dense.weight + row * dense.inputs, sizeof(float) * dense.inputs);
     if (dense.bias) memcpy(bias, dense.bias, sizeof(float) * dense.outputs);
-    const meros_packed packed =
-        padding.device->ops->network->pack_linear(loader->kept, weight, bias, outputs, inputs, x, y);
+    return (meros_dense){weight, bias, outputs, inputs};
+}
+
+meros_packed meros_pack_dense(meros_loader *loader, meros_dense dense, meros_precision x, meros_precision y)
+{
+    meros_arena padding = {.device = loader->kept->device};
+    const meros_network_ops *ops = padding.device->ops->network;
+    meros_packed packed = {0};
+    dense = padded(&padding, dense);
+    if (!meros_loader_failed(loader))
+        packed = ops->pack_linear(loader->kept, dense.weight, dense.bias, dense.outputs, dense.inputs, x, y);
     meros_arena_release(&padding);
     return packed;
 }

@@ -1,12 +1,14 @@
 /* models/matrix.h - makes matrices on a device, and views of their parts. */
 #ifndef MEROS_MATRIX_H
 #define MEROS_MATRIX_H
+#include <sys/param.h>
+
 #include "kernels/network_ops.h"
 
 /* Products take sizes that are multiples of 8. */
 static inline int32_t meros_padded(int32_t size)
 {
-    return (size + 7) / 8 * 8;
+    return roundup(size, 8);
 }
 
 static inline size_t meros_element_size(const meros_device *device, meros_precision precision)

@@ -8,7 +8,7 @@
 #include "models/matrix.h"
 #include "models/merizo_ipa.h"
 
-enum { KNOWN_TYPES = sizeof MEROS_RESIDUE_TYPES - 1 };
+enum { KNOWN_TYPES = sizeof MEROS_RESIDUE_TYPES - 1, MOST_IPA_REPEATS = 64 };
 
 static meros_packed load_linear(meros_loader *loader, const char *module, int32_t outputs, int32_t inputs,
                                 meros_precision y)
@@ -19,7 +19,7 @@ static meros_packed load_linear(meros_loader *loader, const char *module, int32_
 /* The transpose of a [rows][cols] tensor, then `spare` rows of zeros. */
 static const float *transposed(meros_loader *loader, const char *name, int32_t rows, int32_t cols, int32_t spare)
 {
-    const float *from = meros_tensor_data(loader, name, (int64_t)rows * cols);
+    const float *from = meros_tensor_matrix(loader, name, rows, cols);
     float *to = meros_loader_floats(loader, (size_t)(cols + spare) * rows);
     for (int32_t i = 0; to && i < rows * cols; i++) to[i % cols * rows + i / cols] = from[i];
     return to;
@@ -32,13 +32,15 @@ static meros_packed load_projection(meros_loader *loader, const char *name, int3
 }
 
 /* Both directions' tensors, the forward one first. */
-static float *gru_tensor(meros_loader *loader, const char *module, const char *kind, int layer, size_t size)
+static float *gru_tensor(meros_loader *loader, const char *module, const char *kind, int layer, int32_t rows,
+                         int32_t columns)
 {
+    const size_t size = (size_t)rows * columns;
     float *both = meros_loader_floats(loader, 2 * size);
     for (int reverse = 0; reverse < 2; reverse++) {
         char name[96];
         snprintf(name, sizeof name, "%s.%s_l%d%s", module, kind, layer, reverse ? "_reverse" : "");
-        const float *one = meros_tensor_data(loader, name, (int64_t)size);
+        const float *one = meros_tensor_matrix(loader, name, rows, columns);
         if (both && one) memcpy(both + reverse * size, one, size * sizeof *both);
     }
     return both;
@@ -47,16 +49,16 @@ static float *gru_tensor(meros_loader *loader, const char *module, const char *k
 static meros_bigru load_bigru(meros_loader *loader, const char *module, int32_t inputs, int32_t hidden)
 {
     meros_bigru gru = {.hidden = hidden};
-    const size_t gates = 3 * (size_t)hidden;
+    const int32_t gates = 3 * hidden;
     for (int layer = 0; layer < 2; layer++, inputs = 2 * hidden) {
-        const float *weight = gru_tensor(loader, module, "weight_ih", layer, gates * inputs);
-        const float *recurrent = gru_tensor(loader, module, "weight_hh", layer, gates * hidden);
-        const float *recurrent_bias = gru_tensor(loader, module, "bias_hh", layer, gates);
-        float *bias = gru_tensor(loader, module, "bias_ih", layer, gates);
+        const float *weight = gru_tensor(loader, module, "weight_ih", layer, gates, inputs);
+        const float *recurrent = gru_tensor(loader, module, "weight_hh", layer, gates, hidden);
+        const float *recurrent_bias = gru_tensor(loader, module, "bias_hh", layer, gates, 1);
+        float *bias = gru_tensor(loader, module, "bias_ih", layer, gates, 1);
         float *n_bias = meros_loader_floats(loader, 2 * (size_t)hidden);
         if (meros_loader_failed(loader)) break;
         /* The reset gate scales n's recurrent bias, so that one alone cannot join the input's. */
-        for (size_t i = 0; i < 2 * gates; i++) {
+        for (int32_t i = 0; i < 2 * gates; i++) {
             if (i / hidden % 3 == 2)
                 n_bias[i / gates * hidden + i % hidden] = recurrent_bias[i];
             else
@@ -73,6 +75,7 @@ static void load_shape(meros_merizo *net, meros_loader *loader)
 {
     const int32_t width = net->width = meros_tensor_rows(loader, "linear_s_in.weight");
     net->classes = meros_tensor_rows(loader, "decoder_head.class_norm.weight");
+    net->decoder_depth = meros_count_layers(loader->checkpoint, "decoder_head.blocks.");
     net->ipa_repeats = loader->checkpoint->ipa_repeats;
     net->decoder_heads = loader->checkpoint->decoder_heads;
     net->has_published_frames = loader->checkpoint->has_published_frames;
@@ -81,6 +84,8 @@ static void load_shape(meros_merizo *net, meros_loader *loader)
     meros_loader_require(loader, net->classes <= MEROS_MOST_CLASSES, "at most 32 classes");
     meros_loader_require(loader, net->ipa_repeats > 0 && net->decoder_heads > 0,
                          "ipa_repeats and decoder_heads under 'shape' in the file's metadata");
+    meros_loader_require(loader, net->ipa_repeats <= MOST_IPA_REPEATS, "ipa_repeats of at most 64");
+    meros_loader_require(loader, net->decoder_depth <= MEROS_MOST_DECODER_BLOCKS, "at most 32 decoder blocks");
     meros_loader_require(loader,
                          net->decoder_heads == width / 16 || net->decoder_heads == width / 32 ||
                              net->decoder_heads == width / 64,
@@ -104,12 +109,9 @@ static void load_encoder(meros_merizo *net, meros_loader *loader)
 static void load_decoder_blocks(meros_merizo *net, meros_loader *loader)
 {
     const int32_t width = net->width;
-    for (;; net->decoder_depth++) {
-        meros_loader_scope(loader, "decoder_head.blocks.%d.", net->decoder_depth);
-        if (!meros_has_tensor(loader, "attn.qkv.weight")) return;
-        meros_loader_require(loader, net->decoder_depth < MEROS_MOST_DECODER_BLOCKS, "at most 32 decoder blocks");
-        if (meros_loader_failed(loader)) return;
-        meros_decoder_block *block = &net->blocks[net->decoder_depth];
+    for (int32_t depth = 0; depth < net->decoder_depth; depth++) {
+        meros_loader_scope(loader, "decoder_head.blocks.%d.", depth);
+        meros_decoder_block *block = &net->blocks[depth];
         block->attention_norm = meros_load_norm(loader, "norm1", width);
         block->qkv = load_linear(loader, "attn.qkv", 3 * width, width, MEROS_NARROW);
         block->projection = load_linear(loader, "attn.proj", width, width, MEROS_F32);

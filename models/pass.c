@@ -1,16 +1,32 @@
-/* models/pass.c - the device scores each residue, and the host carves the pieces. In Merizo's decoding the device picks
- * each residue's class, the host tidies them, and the device rates each domain. */
+/* models/pass.c - the device scores each residue, and the host carves the pieces. In Merizo's decoding the host picks
+ * each residue's class and tidies them, and the device rates each domain. */
 #include "models/pass.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "models/chop.h"
+#include "models/finite.h"
 #include "models/merizo.h"
 #include "models/residues.h"
 
 /* Within a pass Merizo uses these, whatever the options say. */
 enum { PASS_MIN_DOMAIN = 50, PASS_MIN_FRAGMENT = 10 };
+
+/* An F32 matrix of the network's output, on the host. */
+static meros_matrix download(meros_arena *arena, meros_matrix x)
+{
+    const size_t count = (size_t)x.rows * x.stride;
+    float *host = meros_arena_host(arena, count * sizeof *host);
+    meros_download_finite(arena->device, host, x.data, count, "segmenter");
+    x.data = host;
+    return x;
+}
+
+static const float *row_of(meros_matrix x, int64_t row)
+{
+    return (const float *)x.data + row * x.stride;
+}
 
 /* The domains of one group of pieces. */
 typedef struct {
@@ -28,18 +44,17 @@ static void rate_group(void *context, const meros_group *domains)
     const rating_job *job = context;
     meros_device *device = domains->arena->device;
     const int32_t count = domains->sequences.count, *offset = domains->sequences.host_offset;
-    const int32_t stride = job->net->confidence_output.outputs;
     int32_t *source = meros_arena_host(domains->arena, domains->rows * sizeof *source);
-    float *iou = meros_arena_host(domains->arena, sizeof *iou * count * stride);
     if (meros_device_failed(device)) return;
     for (int32_t d = 0; d < count; d++)
         for (int32_t i = offset[d]; i < offset[d + 1]; i++)
             source[i] = job->row[job->offset[domains->member[d]] + i - offset[d]];
 
-    const meros_matrix result = meros_merizo_confidence(job->net, domains, job->class_logits, source);
-    device->ops->download(device, iou, result.data, sizeof *iou * count * stride);
+    const meros_matrix iou =
+        download(domains->arena, meros_merizo_confidence(job->net, domains, job->class_logits, source));
+    if (meros_device_failed(device)) return;
     for (int32_t d = 0; d < count; d++) {
-        const float confidence = fminf(fmaxf(iou[d * stride], 0), 1);
+        const float confidence = fminf(fmaxf(*row_of(iou, d), 0), 1);
         float *by_row = job->confidence + job->to_pass[domains->member[d]];
         for (int32_t i = offset[d]; i < offset[d + 1]; i++) by_row[source[i]] = confidence;
     }
@@ -82,7 +97,7 @@ static void rate_domains(const meros_pass *pass, const meros_group *group, meros
                                               .context = &job});
 }
 
-static meros_logits run_network(const meros_pass *job, const meros_group *group)
+static meros_logits run_network(const meros_pass *pass, const meros_group *group)
 {
     const int32_t *offset = group->sequences.host_offset;
     int32_t *types = meros_arena_host(group->arena, group->rows * sizeof *types);
@@ -91,45 +106,50 @@ static meros_logits run_network(const meros_pass *job, const meros_group *group)
 #pragma omp parallel for schedule(dynamic, 16) num_threads(group->arena->device->threads) if (group->rows > 4096)
     for (int32_t s = 0; s < group->sequences.count; s++) {
         const int32_t piece = group->member[s];
-        meros_describe_residues(types + offset[s], frames + offset[s], job->batch, job->pieces->chain[piece],
-                                job->pieces->position + job->pieces->offset[piece], offset[s + 1] - offset[s],
-                                job->net->has_published_frames);
+        meros_describe_residues(types + offset[s], frames + offset[s], pass->batch, pass->pieces->chain[piece],
+                                pass->pieces->position + pass->pieces->offset[piece], offset[s + 1] - offset[s],
+                                pass->net->has_published_frames);
     }
-    return meros_merizo_logits(job->net, group, types, frames);
+    return meros_merizo_logits(pass->net, group, types, frames);
+}
+
+static meros_logits download_logits(meros_arena *arena, meros_logits logits)
+{
+    return (meros_logits){download(arena, logits.classes), download(arena, logits.in_domain)};
+}
+
+/* The first, if there are several. */
+static int32_t best_column(meros_matrix x, int64_t row)
+{
+    const float *value = row_of(x, row);
+    int32_t best = 0;
+    for (int32_t c = 1; c < x.cols; c++)
+        if (value[c] > value[best]) best = c;
+    return best;
 }
 
 static void label_group(void *context, const meros_group *group)
 {
-    const meros_pass *job = context;
-    meros_device *device = group->arena->device;
-    const size_t rows = group->rows;
+    const meros_pass *pass = context;
     const int32_t *offset = group->sequences.host_offset;
-    uint8_t *choices = meros_arena_device(group->arena, 2 * rows);
-    uint8_t *best_class = meros_arena_host(group->arena, 2 * rows);
     int32_t *scratch = meros_arena_host(group->arena, (offset[1] + MEROS_MOST_CLASSES) * sizeof *scratch);
-    const meros_logits logits = run_network(job, group);
-    if (meros_device_failed(device)) return;
-    device->ops->network->argmax_rows(device, choices, logits.classes);
-    device->ops->network->argmax_rows(device, choices + rows, logits.in_domain);
-    device->ops->download(device, best_class, choices, 2 * rows);
-    if (meros_device_failed(device)) return;
-
-    const uint8_t *in_domain = best_class + rows;
+    const meros_logits on_device = run_network(pass, group), logits = download_logits(group->arena, on_device);
+    if (meros_device_failed(group->arena->device)) return;
     for (int32_t s = 0; s < group->sequences.count; s++) {
         const int32_t length = offset[s + 1] - offset[s];
-        int32_t *labels = job->pieces->label + job->pieces->offset[group->member[s]];
-        for (int32_t i = 0; i < length; i++) labels[i] = best_class[offset[s] + i];
-        meros_absorb_scraps(labels, length, job->net->classes - 1, PASS_MIN_DOMAIN, PASS_MIN_FRAGMENT, scratch);
-        for (int32_t i = 0; i < length; i++) labels[i] *= in_domain[offset[s] + i];
+        int32_t *labels = pass->pieces->label + pass->pieces->offset[group->member[s]];
+        for (int32_t i = 0; i < length; i++) labels[i] = best_column(logits.classes, offset[s] + i);
+        meros_absorb_scraps(labels, length, pass->net->classes - 1, PASS_MIN_DOMAIN, PASS_MIN_FRAGMENT, scratch);
+        for (int32_t i = 0; i < length; i++) labels[i] *= best_column(logits.in_domain, offset[s] + i);
     }
-    rate_domains(job, group, logits.classes);
+    rate_domains(pass, group, on_device.classes);
 }
 
 /* A group's rows on the host. */
 typedef struct {
-    float (*ca)[3], *class_logits, *in_domain_logits, *in_domain;
+    meros_logits logits;
+    float (*ca)[3], *in_domain;
     char *sequence;
-    int32_t in_domain_stride;
 } scored_rows;
 
 static bool carve_piece(const meros_pass *pass, const scored_rows *rows, int32_t piece, int32_t first_row)
@@ -139,7 +159,7 @@ static bool carve_piece(const meros_pass *pass, const scored_rows *rows, int32_t
     const int32_t length = (int32_t)(pieces->offset[piece + 1] - first), classes = pass->net->classes;
     for (int64_t i = 0, row = first_row; i < length; i++, row++) {
         const int64_t residue = chain + pieces->position[first + i];
-        const float *logit = rows->in_domain_logits + row * rows->in_domain_stride;
+        const float *logit = row_of(rows->logits.in_domain, row);
         memcpy(rows->ca[row], pass->batch->ca + 3 * residue, sizeof *rows->ca);
         rows->sequence[row] = pass->batch->sequence[residue];
         rows->in_domain[row] = logit[1] - logit[0];
@@ -148,31 +168,20 @@ static bool carve_piece(const meros_pass *pass, const scored_rows *rows, int32_t
                                        .classes = classes,
                                        .ca = (const float(*)[3])rows->ca + first_row,
                                        .sequence = rows->sequence + first_row,
-                                       .class_logits = rows->class_logits + (size_t)first_row * classes,
+                                       .class_logits = row_of(rows->logits.classes, first_row),
                                        .in_domain = rows->in_domain + first_row};
     return meros_carve(&scored, pass->judge, pass->options->min_domain_size, pass->options->min_fragment_size,
                        pieces->label + first, pieces->confidence + first);
-}
-
-static float *download(meros_arena *arena, meros_matrix x)
-{
-    const size_t bytes = sizeof(float) * x.rows * x.stride;
-    float *host = meros_arena_host(arena, bytes);
-    if (!meros_device_failed(arena->device)) arena->device->ops->download(arena->device, host, x.data, bytes);
-    return host;
 }
 
 static void carve_group(void *context, const meros_group *group)
 {
     const meros_pass *pass = context;
     meros_arena *arena = group->arena;
-    const meros_logits logits = run_network(pass, group);
-    scored_rows rows = {.in_domain_stride = (int32_t)logits.in_domain.stride};
+    scored_rows rows = {.logits = download_logits(arena, run_network(pass, group))};
     rows.ca = meros_arena_host(arena, group->rows * sizeof *rows.ca);
     rows.in_domain = meros_arena_host(arena, group->rows * sizeof *rows.in_domain);
     rows.sequence = meros_arena_host(arena, group->rows);
-    rows.class_logits = download(arena, logits.classes);
-    rows.in_domain_logits = download(arena, logits.in_domain);
     if (meros_device_failed(arena->device)) return;
     bool has_memory = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : has_memory) num_threads(arena->device->threads) if (group->sequences.count > 1)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "base/quad.h"
 #include "models/loader.h"
@@ -21,7 +21,7 @@ static const meros_tensor *find(const meros_checkpoint *checkpoint, const char *
 
 static float *pack(const float *weight, const float *bias, size_t outputs, size_t inputs)
 {
-    float *packed = calloc((outputs + STRIP - 1) / STRIP * (inputs + 1), sizeof(float[STRIP]));
+    float *packed = calloc(howmany(outputs, STRIP) * (inputs + 1), sizeof(float[STRIP]));
     for (size_t o = 0; packed && o < outputs; o++) {
         float *column = packed + o / STRIP * (inputs + 1) * STRIP + o % STRIP;
         column[0] = bias[o];
@@ -30,24 +30,35 @@ static float *pack(const float *weight, const float *bias, size_t outputs, size_
     return packed;
 }
 
+static bool make_a_layer(const meros_tensor *weight, const meros_tensor *bias, int32_t inputs)
+{
+    return weight && bias && weight->rows == bias->size && weight->size == bias->size * inputs &&
+           meros_is_finite(weight) && meros_is_finite(bias);
+}
+
 meros_status meros_perceptron_load(meros_perceptron *perceptron, const meros_checkpoint *checkpoint, const char *name,
                                    int32_t inputs, int32_t outputs, meros_error *err)
 {
+    char prefix[96];
+    snprintf(prefix, sizeof prefix, "%s.", name);
+    const int32_t layers = meros_count_layers(checkpoint, prefix);
+    if (layers > MEROS_MOST_LAYERS)
+        return meros_fail(err, MEROS_E_FORMAT, "%s: %s has over %d layers", checkpoint->source, name,
+                          MEROS_MOST_LAYERS);
     perceptron->width[0] = inputs;
-    for (int32_t layer = 0; layer < MEROS_MOST_LAYERS; layer++) {
+    for (int32_t layer = 0; layer < layers; layer++) {
         const meros_tensor *weight = find(checkpoint, name, layer, "weight"),
                            *bias = find(checkpoint, name, layer, "bias");
-        const bool is_last = !find(checkpoint, name, layer + 1, "weight");
-        if (!weight || !bias ||
-            (is_last ? bias->size != outputs : bias->size < 1 || bias->size > MEROS_WIDEST_HIDDEN) ||
-            weight->size != bias->size * perceptron->width[layer] || !meros_is_finite(weight) || !meros_is_finite(bias))
-            break;
+        const bool is_last = layer + 1 == layers;
+        if (!make_a_layer(weight, bias, perceptron->width[layer])) break;
+        if (is_last ? bias->size != outputs : bias->size < 1 || bias->size > MEROS_WIDEST_HIDDEN) break;
         perceptron->packed[layer] = pack(weight->data, bias->data, bias->size, perceptron->width[layer]);
         if (!perceptron->packed[layer]) return meros_out_of_memory(err);
         perceptron->width[++perceptron->layers] = (int32_t)bias->size;
         if (is_last) return MEROS_OK;
     }
-    return meros_fail(err, MEROS_E_FORMAT, "%s: layer %s.%d is missing, has the wrong shape, or is not all numbers",
+    return meros_fail(err, MEROS_E_FORMAT,
+                      "%s: layer %s.%d is missing, has the wrong shape, or is not all numbers up to 65504",
                       checkpoint->source, name, perceptron->layers);
 }
 
@@ -77,7 +88,7 @@ void meros_perceptron_run(const meros_perceptron *perceptron, float *output, con
         const bool is_last = layer + 1 == perceptron->layers;
         float *y = is_last ? output : hidden[layer % 2];
         run_layer(y, input, perceptron->packed[layer], outputs, perceptron->width[layer]);
-        for (int32_t o = 0; !is_last && o < outputs; o++) y[o] = y[o] > 0 ? y[o] : 0;
+        for (int32_t o = 0; !is_last && o < outputs; o++) y[o] = MAX(y[o], 0);
         input = y;
     }
 }

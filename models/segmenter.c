@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "models/chop.h"
 #include "models/judges.h"
@@ -59,8 +60,7 @@ static int32_t most_labels(int32_t length)
 static int32_t *new_scratch(meros_arena *arena, const meros_batch *batch)
 {
     int32_t longest = 0;
-    for (int32_t chain = 0; chain < batch->count; chain++)
-        if (meros_batch_length(batch, chain) > longest) longest = meros_batch_length(batch, chain);
+    for (int32_t chain = 0; chain < batch->count; chain++) longest = MAX(longest, meros_batch_length(batch, chain));
     return meros_arena_host(arena, sizeof(int32_t) * 2 * most_labels(longest));
 }
 
@@ -125,7 +125,6 @@ static void adopt_parts(const segment_job *job, const meros_pieces *pieces, int3
         if (size[label] > job->options->domain_ave_size) add_part(next, pieces, piece, label);
 }
 
-/* Carving has weighed the contacts already. */
 static void finish_chains(const segment_job *job, bool is_carved)
 {
     const meros_batch *batch = job->batch;
@@ -134,7 +133,7 @@ static void finish_chains(const segment_job *job, bool is_carved)
         const int64_t first = batch->offset[chain];
         const int32_t length = meros_batch_length(batch, chain);
         if (is_carved)
-            meros_number_domains(job->domain + first, length, min_domain, min_fragment, job->scratch);
+            meros_finish_carved_domains(job->domain + first, length, min_domain, min_fragment, job->scratch);
         else
             meros_finish_domains(job->domain + first, batch->ca + 3 * first, length, min_domain, min_fragment,
                                  job->scratch);

@@ -89,9 +89,9 @@ static void find_bodies(carving *c)
 static void gather(carving *c, int32_t a, int32_t b)
 {
     const part *x = &c->part[a], *y = &c->part[b];
-    const int32_t last = x->last > y->last ? x->last : y->last;
+    const int32_t last = MAX(x->last, y->last);
     c->region.count = 0;
-    for (int32_t block = x->first < y->first ? x->first : y->first; block <= last; block++)
+    for (int32_t block = MIN(x->first, y->first); block <= last; block++)
         if (c->part_of[block] == a || c->part_of[block] == b) c->region.block[c->region.count++] = block;
     meros_region_link(&c->region);
 }
@@ -104,8 +104,7 @@ static int32_t choose_split(carving *c)
     if ((int32_t)region->all.trait[RESIDUES] / 2 < region->min_domain) return -1;
     const int32_t least = (region->min_domain - 1) / MEROS_BLOCK + 1;
     if (region->all.trait[RESIDUES] > LONGEST_DOMAIN) {
-        if (region->splits == 0)
-            meros_propose_stretches(region, 1, region->count / 8 > least ? region->count / 8 : least);
+        if (region->splits == 0) meros_propose_stretches(region, 1, MAX(region->count / 8, least));
         c->gain[0] = sure;
         region->splits = region->splits > 0;
         return region->splits - 1;
@@ -241,7 +240,7 @@ static void number_domains(carving *c, int32_t *number, float *confidence)
 bool meros_carve(const meros_scored_chain *chain, const meros_judge *judge, int32_t min_domain, int32_t min_fragment,
                  int32_t *domain, float *confidence)
 {
-    if (min_domain < SHORTEST_DOMAIN) min_domain = SHORTEST_DOMAIN;
+    min_domain = MAX(min_domain, SHORTEST_DOMAIN);
     carving c = {.judge = judge, .graph = meros_graph_of(chain), .parts = 1};
     const size_t blocks = c.graph.count, most_parts = PARTS_PER_BLOCK * blocks + 1;
     c.part_of = calloc(blocks, sizeof *c.part_of);

@@ -37,7 +37,7 @@ static inline meros_quad squares_from(const meros_quad *from, int lane, const me
 
 static const float *residue_at(const meros_scored_chain *chain, int32_t i)
 {
-    return chain->ca[i < 0 ? 0 : i < chain->length ? i : chain->length - 1];
+    return chain->ca[MAX(0, MIN(i, chain->length - 1))];
 }
 
 /* Squared distances between residues `before` and `after` each of the block's. */
@@ -180,23 +180,23 @@ static void join_bundle(const meros_graph *graph, int32_t first, int32_t end)
         radius = fmaxf(radius, sqrtf(meros_squared_distance(centre, block[b].centre)) + block[b].radius);
     for (int32_t a = 0; a < end; a++) {
         if (!within_reach(block[a].centre, centre, block[a].radius + radius)) continue;
-        for (int32_t b = a < first ? first : a + 1; b < end; b++)
+        for (int32_t b = MAX(first, a + 1); b < end; b++)
             if (within_reach(block[a].centre, block[b].centre, block[a].radius + block[b].radius)) join(graph, a, b);
     }
 }
 
 meros_graph meros_graph_of(const meros_scored_chain *chain)
 {
-    meros_graph graph = {.count = (chain->length + MEROS_BLOCK - 1) / MEROS_BLOCK, .classes = chain->classes};
+    meros_graph graph = {.count = howmany(chain->length, MEROS_BLOCK), .classes = chain->classes};
     if (!(graph.block = malloc(graph.count * sizeof *graph.block))) return graph;
     for (int32_t b = 0; b < graph.count; b++) {
-        const int32_t first = b * MEROS_BLOCK, size = b + 1 < graph.count ? MEROS_BLOCK : chain->length - first;
+        const int32_t first = b * MEROS_BLOCK, size = MIN(MEROS_BLOCK, chain->length - first);
         memset(&graph.block[b], 0, offsetof(meros_block, neighbour));
         graph.block[b].trait[RESIDUES] = (float)size;
         describe_shape(&graph.block[b], chain, first, size);
         describe_logits(&graph.block[b], chain, first, size);
     }
     for (int32_t first = 0; first < graph.count; first += BUNDLE)
-        join_bundle(&graph, first, first + BUNDLE < graph.count ? first + BUNDLE : graph.count);
+        join_bundle(&graph, first, MIN(first + BUNDLE, graph.count));
     return graph;
 }

@@ -1,6 +1,8 @@
 /* models/carve/graph.h - a chain as blocks of residues, joined by their contacts. */
 #ifndef MEROS_CARVE_GRAPH_H
 #define MEROS_CARVE_GRAPH_H
+#include <sys/param.h>
+
 #include "base/quad.h"
 #include "models/carve/carve.h"
 

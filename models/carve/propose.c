@@ -133,7 +133,7 @@ typedef struct {
 static int32_t find_stretches(stretch *found, const meros_region *region, int32_t least_blocks, int32_t unit,
                               int32_t units)
 {
-    const int32_t width = units + 1, least = (least_blocks + unit - 1) / unit;
+    const int32_t width = units + 1, least = howmany(least_blocks, unit);
     sum_links(region, unit, units);
     float inner[MOST_UNITS + 1] = {0}, all[MOST_UNITS + 1] = {0}, per_area[MOST_UNITS + 1] = {0};
     for (int32_t i = 0; i < width; i++) {
@@ -159,14 +159,14 @@ static int32_t find_stretches(stretch *found, const meros_region *region, int32_
 /* A stretch and the rest of the region are the same split. */
 static bool are_alike(stretch a, stretch b, int32_t units)
 {
-    const int32_t shared = (a.end < b.end ? a.end : b.end) - (a.begin > b.begin ? a.begin : b.begin);
-    const int32_t differing = a.end - a.begin + b.end - b.begin - 2 * (shared > 0 ? shared : 0);
+    const int32_t shared = MIN(a.end, b.end) - MAX(a.begin, b.begin);
+    const int32_t differing = a.end - a.begin + b.end - b.begin - 2 * MAX(shared, 0);
     return differing <= ALIKE || units - differing <= ALIKE;
 }
 
 void meros_propose_stretches(meros_region *region, int count, int32_t least_blocks)
 {
-    const int32_t unit = (region->count + MOST_UNITS - 1) / MOST_UNITS, units = (region->count + unit - 1) / unit;
+    const int32_t unit = howmany(region->count, MOST_UNITS), units = howmany(region->count, unit);
     stretch found[2 * MOST_UNITS];
     int32_t left = find_stretches(found, region, least_blocks, unit, units);
     for (int32_t i = 0; i < left; i++) region->usual_cost += found[i].cost / (float)left;

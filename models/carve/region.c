@@ -6,7 +6,7 @@
 
 bool meros_region_allocate(meros_region *region, meros_graph graph, int32_t min_domain)
 {
-    const size_t most = graph.count, units = most < MOST_UNITS ? most : MOST_UNITS;
+    const size_t most = graph.count, units = MIN(most, MOST_UNITS);
     *region = (meros_region){.graph = graph,
                              .min_domain = min_domain,
                              .block = malloc(most * sizeof *region->block),

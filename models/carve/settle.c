@@ -64,7 +64,7 @@ static int32_t spare(const int32_t *domain, int32_t length, int32_t at, int32_t 
     int32_t spared = -min_fragment - 1;
     for (int32_t i = at; i >= 0 && i < length && domain[i] == domain[at] && spared < MEROS_BLOCK; i += step) spared++;
     if (domain[at] != 0 && most < spared) spared = most;
-    return spared > 0 ? spared : 0;
+    return MAX(spared, 0);
 }
 
 void meros_settle(int32_t *domain, int32_t length, const meros_graph *graph, int32_t *of_block, int32_t *size,
