@@ -58,13 +58,14 @@ static inline ordered_pair *order_pairs(meros_arena *arena, const meros_align_jo
         place->bytes = class_bytes(ranks[p] / MAX_WIDTH);
     }
     meros_device *device = arena->device;
-    if (order[0].bytes <= workspace_budget(device)) return order;
+    /* The host's budget is small, and follows its threads, so a pair that runs alone there may pass it. */
+    const size_t limit = device->is_host ? device->ops->available(device) : workspace_budget(device);
+    if (order[0].bytes <= limit) return order;
     const meros_pair largest = job->pairs[order[0].pair];
     meros_fail(&device->error, MEROS_E_MEMORY,
                "%s: aligning %d residues with %d needs %zu MiB, and the limit is %zu MiB; cut the chains into domains",
                device->name, structure_of(&job->queries, largest.query).length,
-               structure_of(&job->targets, largest.target).length, order[0].bytes >> 20,
-               workspace_budget(device) >> 20);
+               structure_of(&job->targets, largest.target).length, order[0].bytes >> 20, limit >> 20);
     return NULL;
 }
 

@@ -23,6 +23,11 @@ foreach(level ${levels})
   target_sources(meros_cpu PRIVATE $<TARGET_OBJECTS:meros_cpu_${level}>)
 endforeach()
 
+# Tracking the variables of the aligner's unrolled code for a debugger takes most of a sanitized build's time.
+if(MEROS_SANITIZE)
+  set_source_files_properties(ops/align.c PROPERTIES COMPILE_OPTIONS -g1)
+endif()
+
 # Checks on each step of the register tile would make the sanitized networks several times slower. Its loads and
 # stores still have ASan's.
 if(MEROS_SANITIZE MATCHES address)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "kernels/cpu/memory.h"
 
@@ -10,8 +11,7 @@ extern const meros_ops meros_cpu_ops_generic, meros_cpu_ops_avx2, meros_cpu_ops_
 /* Small batches stay nearer the cores, but each thread needs some chains of its own. */
 static size_t batch_bytes(int threads)
 {
-    const size_t mebibytes = 64 + 32 * (size_t)threads;
-    return (mebibytes < 1024 ? mebibytes : 1024) << 20;
+    return MIN(64 + 32 * (size_t)threads, 1024) << 20;
 }
 
 meros_status meros_cpu_open(meros_device **out, const char *variant, int threads, meros_error *err)

@@ -1,21 +1,27 @@
-/* kernels/cpu/parallel.c - one OpenMP loop for all the networks' operators. */
+/* kernels/cpu/parallel.c - one OpenMP loop for the networks' operators and the aligner. */
 #include "kernels/cpu/parallel.h"
 
 #include <omp.h>
+#include <sys/param.h>
 #ifdef __x86_64__
 #include <pmmintrin.h>
 #endif
 
 enum { PAGE_BYTES = 4096 };
 
-void meros_cpu_parallel(meros_device *device, meros_cpu_task *task, const void *job, int64_t count,
-                        size_t scratch_bytes)
+/* Threads beyond the cores would only wait for each other. A team fitted to `tasks` would make OpenMP end threads, and
+ * start them again for the next operator. */
+int meros_cpu_team(const meros_device *device, int64_t tasks)
 {
-    /* Threads beyond the cores would only wait for each other. A team fitted to `count` would make OpenMP end
-     * threads, and start them again for the next operator. */
-    const int cores = omp_get_num_procs(), team = device->threads < cores ? device->threads : cores;
-    const int threads = count > 1 ? team : 1;
-    const size_t share = (scratch_bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    if (tasks < 2) return 1;
+    const int cores = omp_get_num_procs();
+    return MIN(device->threads, cores);
+}
+
+void meros_cpu_parallel_among(meros_device *device, int threads, meros_cpu_task *task, const void *job, int64_t count,
+                              size_t scratch_bytes)
+{
+    const size_t share = roundup(scratch_bytes, PAGE_BYTES);
     char *scratch = device->ops->allocate(device, share * threads);
     if (!scratch) return;
 #pragma omp parallel num_threads(threads)

@@ -75,14 +75,22 @@ static void check_long(meros_device *device, int length)
           length, list.results[0].q_tm, list.results[1].t_tm);
     if (!is_emulated(device)) check_against_copies(device, &chain, 1, true);
 
-    const size_t usual = device->batch_bytes;
+    /* The host lets one pair pass its budget, so that what it can align does not depend on its threads. */
+    const meros_device usual = *device;
     device->batch_bytes = 16 << 10;
+    if (device->is_host) {
+        list.count = 0;
+        add_pair(&list, &set, chain, domain);
+        run_job(device, job_of(&list, &set, false));
+        CHECK(list.results[0].t_tm > 0.999, "past the budget: t_tm %g", list.results[0].t_tm);
+        device->memory_limit = device->batch_bytes;
+    }
     const meros_align_job job = job_of(&list, &set, false);
     meros_error err = {0};
     device->ops->align(device, &job);
     CHECK(meros_device_finish(device, &err) == MEROS_E_MEMORY && strstr(err.message, "residues"),
           "a pair that does not fit gave '%s'", err.message);
-    device->batch_bytes = usual;
+    *device = usual;
 }
 
 int main(int argc, char **argv)

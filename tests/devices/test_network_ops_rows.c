@@ -109,29 +109,6 @@ static void check_mean_rows(fixture *f, int32_t cols)
     expect_rows(f, y, want);
 }
 
-static void check_argmax_rows(fixture *f, int32_t cols)
-{
-    BEGIN_CASE(f, "argmax_rows, %d wide", cols);
-    enum { ROWS = 259, UNTOUCHED = 255 };
-    const test_matrix x = random_matrix(f, ROWS, cols, MEROS_F32, 4);
-    uint8_t want[ROWS + 1], got[ROWS + 1];
-    memset(want, UNTOUCHED, sizeof want);
-    uint8_t *best = meros_arena_upload(&f->arena, want, sizeof want);
-    for (int32_t r = 0; r < ROWS; r++) {
-        /* A negative maximum, which in odd rows the last column equals. */
-        for (int32_t c = 0; c < cols; c++) host_row(x, r)[c] -= 6;
-        want[r] = (uint8_t)(meros_random(&f->seed) % cols);
-        host_row(x, r)[want[r]] = -1;
-        if (r % 2) host_row(x, r)[cols - 1] = -1;
-    }
-    send_matrix(f, x);
-    f->ops->argmax_rows(f->device, best, x.on_device);
-    f->device->ops->download(f->device, got, best, sizeof got);
-    finish(f);
-    for (int32_t r = 0; r <= ROWS; r++)
-        CHECK(got[r] == want[r], "%s: row %d has %d, not %d", f->label, r, got[r], want[r]);
-}
-
 static void check_match_tokens(fixture *f, int32_t width, int32_t classes, length_set lengths)
 {
     BEGIN_CASE(f, "match_tokens, %d wide, %d classes", width, classes);
@@ -160,7 +137,6 @@ int main(int argc, char **argv)
             check_gather(&f, widths[w], (w + variant) % 3 * 4, from, to, variant >> 2);
             if (widths[w] > 2) check_layer_norm(&f, widths[w], from, to, variant >> 2);
         }
-        if (widths[w] <= 32) check_argmax_rows(&f, widths[w]);
         if (widths[w] >= 64) check_unit_rows(&f, widths[w], w % 2);
     }
     check_mean_rows(&f, MEROS_DIM);

@@ -25,15 +25,12 @@ void LEVELLED(align)(meros_device *device, const meros_align_job *job)
     if (job->count == 0) return;
     meros_arena arena = {.device = device};
     const ordered_pair *order = order_pairs(&arena, job, 0, job->count);
-    const int threads = device->threads;
     for (int64_t done = 0, count = 0; order && done < job->count; done += count) {
         const pair_queue queue = {job, order + done};
-        const size_t bytes = queue.order->bytes, room = workspace_budget(device) / bytes;
-        const bool is_cramped = room < (size_t)threads;
-        count = is_cramped ? count_large_pairs(queue.order, job->count - done, bytes) : job->count - done;
-        device->threads = is_cramped ? (int)room : threads;
-        meros_cpu_parallel(device, align_task, &queue, count, bytes);
+        const size_t bytes = queue.order->bytes, room = MAX(workspace_budget(device) / bytes, 1);
+        const size_t team = meros_cpu_team(device, job->count - done);
+        count = room < team ? count_large_pairs(queue.order, job->count - done, bytes) : job->count - done;
+        meros_cpu_parallel_among(device, (int)MIN(room, team), align_task, &queue, count, bytes);
     }
-    device->threads = threads;
     meros_arena_release(&arena);
 }

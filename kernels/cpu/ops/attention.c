@@ -38,7 +38,7 @@ static void attend(const void *context, int64_t index, void *memory)
 
     running_softmax softmax = start_softmax(tile.rows, size, scratch->sums);
     for (int32_t j = 0, count = 0; j < tile.length + job->tokens; j += count) {
-        count = lesser(BLOCK_KEYS, tile.length + (j < tile.length ? 0 : job->tokens) - j);
+        count = MIN(BLOCK_KEYS, tile.length + (j < tile.length ? 0 : job->tokens) - j);
         const float *keys = row_of(job->qkv, row_at(job, tile, j)) + width + col;
         score_keys(&softmax, scratch->logits, (factor){.data = scratch->queries}, (factor){keys, job->qkv.stride, NULL},
                    count, size);

@@ -43,7 +43,7 @@ static void pack_slice(const dense_layer *layer, float *slice, const float *weig
     memset(slice, 0, (panels - slice) * sizeof *slice);
     for (int col = 0; col < layer->outputs; col += PANEL) {
         float words[PANEL * MAX_SLICE_DEPTH / 2];
-        const int cols = lesser(PANEL, layer->outputs - col), count = row_words(depth);
+        const int cols = MIN(PANEL, layer->outputs - col), count = row_words(depth);
         fix_rows(words, slice + col, weight + (size_t)col * layer->inputs, layer->inputs, inverse_gains, cols, depth);
         LEVELLED(pack_panels)(panels + (size_t)col * count, words, count, cols, count);
     }
@@ -108,7 +108,7 @@ void LEVELLED(apply_dense)(const dense_layer *layer, float *y, ptrdiff_t y_strid
         if (layer->fixed) {
             fix_rows(scratch->words, scratch->units, x + k, x_stride, layer->gains + k, rows, depth);
             for (int r = 0; layer->sparse && r < rows; r += TILE_ROWS)
-                find_live_words(scratch->live + r / TILE_ROWS, p.a + r * p.depth, lesser(TILE_ROWS, rows - r), p.depth);
+                find_live_words(scratch->live + r / TILE_ROWS, p.a + r * p.depth, MIN(TILE_ROWS, rows - r), p.depth);
             p.live = layer->sparse ? scratch->live : NULL;
             p.a_units = scratch->units;
             p.b_units = slice + first;

@@ -67,7 +67,7 @@ static void sort_others(const void *context, int64_t index, void *scratch)
     (void)scratch;
     const edges_job *job = context;
     const int first = (int)index * BLOCK_NODES;
-    for (int row = first; row < lesser(first + BLOCK_NODES, job->nodes.rows); row++)
+    for (int row = first; row < MIN(first + BLOCK_NODES, job->nodes.rows); row++)
         sort_units(job->others[row], row_of(job->nodes, row) + HIDDEN, job->layer);
 }
 
@@ -100,7 +100,7 @@ static void receive(const void *context, int64_t index, void *memory)
     sort_units(scratch->own, row_of(job->nodes, first_node + tile.first), layer);
     memset(scratch->sum, 0, sizeof scratch->sum);
     for (int32_t j = 0; j < tile.length; j += BLOCK_EDGES) {
-        const int edges = lesser(BLOCK_EDGES, tile.length - j);
+        const int edges = MIN(BLOCK_EDGES, tile.length - j);
         for (int e = 0; e < edges; e++)
             build_edge(scratch->hidden + e * HIDDEN, layer, scratch->own, job->others[first_node + j + e],
                        meros_squared_distance(ca + 3 * tile.first, ca + 3 * (j + e)));
@@ -118,7 +118,7 @@ void LEVELLED(edges)(meros_device *device, meros_matrix received, meros_matrix n
     nodes.rows = sequences.offset[by_position ? 1 : sequences.count];
     edges_job job = {received, nodes, by_position, ca, weights.data, sequences, NULL};
     job.others = device->ops->allocate(device, nodes.rows * sizeof *job.others);
-    meros_cpu_parallel(device, sort_others, &job, divide_up(nodes.rows, BLOCK_NODES), 0);
+    meros_cpu_parallel(device, sort_others, &job, howmany(nodes.rows, BLOCK_NODES), 0);
     meros_cpu_parallel(device, receive, &job, count_tiles(sequences, 0, 1), sizeof(edges_scratch));
     device->ops->release(device, job.others);
 }

@@ -54,7 +54,7 @@ ALWAYS_INLINE vfloat round_to_words(vfloat low, vfloat high, vfloat inverse_unit
 
 ALWAYS_INLINE int row_words(int count)
 {
-    return divide_up(count, 2 * LANES) * LANES;
+    return howmany(count, 2 * LANES) * LANES;
 }
 
 /* Where to put value k of a row, so that each even value and the next come to share a word. */
@@ -101,7 +101,7 @@ static inline void fix_rows(float *words, float *units, const float *x, ptrdiff_
         for (int i = 0; i < TOGETHER; i++)
             if (first + i < rows) squares[i] = gain_row(values[i], x + (first + i) * stride, gains, cols);
         const vfloat unit = fixed_unit(squares), inverse = 1 / unit;
-        for (int i = 0; i < lesser(TOGETHER, rows - first); i++) {
+        for (int i = 0; i < MIN(TOGETHER, rows - first); i++) {
             for (int v = 0; v * LANES < cols; v += 2, words += LANES)
                 vstore(words, round_to_words(values[i][v], values[i][v + 1], vsplat(inverse[i])));
             units[first + i] = unit[i];

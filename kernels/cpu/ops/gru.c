@@ -55,7 +55,7 @@ static void step_group(const void *context, int64_t index, void *memory)
     const dense_layer *layer = job->directions + direction;
     const int hidden = layer->inputs, gates = layer->outputs;
     const int32_t *offset = job->sequences.offset + first;
-    int running = lesser(job->group, job->sequences.count - first);
+    int running = MIN(job->group, job->sequences.count - first);
     memset(scratch->states, 0, sizeof(float) * running * hidden);
     for (int32_t step = 0; step < offset[1] - offset[0]; step++) {
         while (offset[running] - offset[running - 1] <= step) running--;
@@ -73,7 +73,7 @@ void LEVELLED(gru)(meros_device *device, meros_matrix y, meros_matrix gates, mer
                    meros_ragged sequences)
 {
     if (sequences.count == 0) return;
-    const int group = lesser(MAX_GROUP, divide_up(sequences.count, device->threads));
+    const int group = MIN(MAX_GROUP, howmany(sequences.count, device->threads));
     const gru_job job = {y, gates, weights.data, sequences, group};
-    meros_cpu_parallel(device, step_group, &job, 2 * (int64_t)divide_up(sequences.count, group), sizeof(gru_scratch));
+    meros_cpu_parallel(device, step_group, &job, 2 * (int64_t)howmany(sequences.count, group), sizeof(gru_scratch));
 }

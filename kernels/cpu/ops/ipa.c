@@ -49,7 +49,7 @@ static fixed_block fixed_block_at(const ipa_job *job, int32_t row, int64_t numbe
     const int width = job->s.cols;
     fixed_block block = {.value_units = job->fixed + (row + 2 * number) * value_stride(width)};
     block.values = block.value_units + width;
-    block.keys = block.values + divide_up(count, 2) * value_stride(width);
+    block.keys = block.values + howmany(count, 2) * value_stride(width);
     block.key_units = block.keys + count * width / 2;
     return block;
 }
@@ -184,7 +184,7 @@ static void attend_to_points(const void *context, int64_t index, void *memory)
 
     int64_t number = first_tile(job->sequences, tile.sequence, 0, BLOCK_KEYS);
     for (int32_t j = tile.begin; j < end; j += BLOCK_KEYS, number++) {
-        const int count = lesser(BLOCK_KEYS, end - j);
+        const int count = MIN(BLOCK_KEYS, end - j);
         const factor value_points = {placed_points(job, head, j) + 6 * params->qk_points, point_floats(params), NULL};
         factor keys = {row_of(job->s, j), job->s.stride, NULL}, values = keys;
         if (job->fixed) {

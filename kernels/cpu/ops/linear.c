@@ -23,7 +23,7 @@ meros_packed LEVELLED(pack_linear)(meros_arena *arena, const float *weight, cons
                                    int32_t inputs, meros_precision x, meros_precision y)
 {
     (void)y;
-    const bool fixed = x == MEROS_NARROW && suits_fixed(lesser(outputs, inputs));
+    const bool fixed = x == MEROS_NARROW && suits_fixed(MIN(outputs, inputs));
     const dense_layer layer = LEVELLED(pack_dense)(arena, weight, bias, outputs, inputs, fixed);
     return (meros_packed){meros_arena_upload(arena, &layer, sizeof layer), outputs, inputs};
 }
@@ -53,9 +53,9 @@ static void linear_block(const void *context, int64_t index, void *memory)
 {
     const linear_job *job = context;
     linear_scratch *scratch = memory;
-    const int outputs = job->layer->outputs, across = divide_up(outputs, BLOCK_COLS);
-    const int row = (int)(index / across) * job->block_rows, rows = lesser(job->block_rows, job->x.rows - row);
-    const int col = (int)(index % across) * BLOCK_COLS, cols = lesser(BLOCK_COLS, outputs - col);
+    const int outputs = job->layer->outputs, across = howmany(outputs, BLOCK_COLS);
+    const int row = (int)(index / across) * job->block_rows, rows = MIN(job->block_rows, job->x.rows - row);
+    const int col = (int)(index % across) * BLOCK_COLS, cols = MIN(BLOCK_COLS, outputs - col);
     const bool direct = job->epilogue == MEROS_STORE && cols % LANES == 0;
     float *sums = direct ? row_of(job->y, row) + col : scratch->sums;
     const int stride = direct ? job->y.stride : BLOCK_COLS;
@@ -69,10 +69,9 @@ void LEVELLED(linear)(meros_device *device, meros_matrix y, meros_matrix x, mero
 {
     if (x.rows == 0 || meros_device_failed(device)) return;
     /* Tall blocks read the weights less often, but every thread needs some. */
-    const int across = divide_up(layer.outputs, BLOCK_COLS),
-              down = divide_up(TASKS_PER_THREAD * device->threads, across);
-    const int block_rows = lesser(MAX_DENSE_ROWS, divide_up(x.rows, down * 2 * TILE_ROWS) * 2 * TILE_ROWS);
+    const int across = howmany(layer.outputs, BLOCK_COLS), down = howmany(TASKS_PER_THREAD * device->threads, across);
+    const int block_rows = MIN(MAX_DENSE_ROWS, roundup(howmany(x.rows, down), 2 * TILE_ROWS));
     const linear_job job = {y, x, layer.data, epilogue, block_rows};
-    meros_cpu_parallel(device, linear_block, &job, (int64_t)divide_up(x.rows, block_rows) * across,
+    meros_cpu_parallel(device, linear_block, &job, (int64_t)howmany(x.rows, block_rows) * across,
                        sizeof(linear_scratch));
 }

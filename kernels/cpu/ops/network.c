@@ -8,7 +8,6 @@ const meros_network_ops LEVELLED(network_ops) = {
     .layer_norm = LEVELLED(layer_norm),
     .unit_rows = LEVELLED(unit_rows),
     .mean_rows = LEVELLED(mean_rows),
-    .argmax_rows = LEVELLED(argmax_rows),
     .match_tokens = LEVELLED(match_tokens),
     .pack_edges = LEVELLED(pack_edges),
     .edges = LEVELLED(edges),

@@ -1,6 +1,8 @@
 /* kernels/cpu/ops/network.h - the CPU's entries in meros_network_ops, and what their files share. */
 #ifndef MEROS_CPU_NETWORK_H
 #define MEROS_CPU_NETWORK_H
+#include <sys/param.h>
+
 #include "kernels/cpu/level.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/network_ops.h"
@@ -16,7 +18,6 @@ NETWORK_OPERATOR(gather);
 NETWORK_OPERATOR(layer_norm);
 NETWORK_OPERATOR(unit_rows);
 NETWORK_OPERATOR(mean_rows);
-NETWORK_OPERATOR(argmax_rows);
 NETWORK_OPERATOR(match_tokens);
 NETWORK_OPERATOR(pack_edges);
 NETWORK_OPERATOR(edges);
@@ -61,8 +62,7 @@ static inline ragged_tile find_tile(meros_ragged sequences, int64_t number, int 
     }
     const int32_t begin = sequences.offset[s], length = sequences.offset[s + 1] - begin;
     const int32_t first = (int32_t)(number - first_tile(sequences, s, extra, size)) * size;
-    const int32_t left = length + extra - first;
-    return (ragged_tile){s, begin, length, first, left < size ? left : size};
+    return (ragged_tile){s, begin, length, first, MIN(length + extra - first, size)};
 }
 
 #endif

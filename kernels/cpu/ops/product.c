@@ -67,7 +67,7 @@ ALWAYS_INLINE void for_tiles(product p, tile_function *tile)
     for (int col = 0; col < p.cols; col += PANEL) {
         UNROLLED
         for (int vectors = 1; vectors <= TILE_VECTORS; vectors++) {
-            if (vectors != lesser(TILE_VECTORS, divide_up(p.cols - col, LANES))) continue;
+            if (vectors != MIN(TILE_VECTORS, howmany(p.cols - col, LANES))) continue;
             int row = 0;
             for (; row + TILE_ROWS <= p.rows; row += TILE_ROWS) tile(&p, row, col, TILE_ROWS, vectors);
             UNROLLED
@@ -89,7 +89,7 @@ void LEVELLED(multiply)(const product *p)
 
 void LEVELLED(pack_panels)(float *b, const float *from, ptrdiff_t stride, int cols, int depth)
 {
-    for (int col = 0; col < divide_up(cols, PANEL) * PANEL; col += LANES) {
+    for (int col = 0; col < roundup(cols, PANEL); col += LANES) {
         float *to = b + (size_t)(col / PANEL) * PANEL * depth + col % PANEL;
         for (int k = 0; k < depth; k += LANES) {
             vfloat square[LANES];

@@ -44,7 +44,7 @@ void LEVELLED(multiply)(const product *p);
 /* The floats that `outputs` columns of `b` take. */
 static inline size_t panel_floats(int outputs, int depth)
 {
-    return (size_t)divide_up(outputs, PANEL) * PANEL * depth;
+    return (size_t)roundup(outputs, PANEL) * depth;
 }
 
 /* Lays out the transpose of from[cols][depth], whose rows are `stride` apart, as `b`; zeros fill the last panel. */

@@ -12,7 +12,6 @@ typedef struct rows_job {
     meros_matrix y, x, copy, tokens;
     const int32_t *index;
     const float *gain, *bias;
-    uint8_t *best;
     meros_ragged sequences;
 } rows_job;
 
@@ -21,7 +20,7 @@ static void row_block(const void *context, int64_t index, void *scratch)
     (void)scratch;
     const rows_job *job = context;
     const int32_t first = (int32_t)index * BLOCK_ROWS;
-    for (int32_t row = first; row < lesser(first + BLOCK_ROWS, job->rows); row++) {
+    for (int32_t row = first; row < MIN(first + BLOCK_ROWS, job->rows); row++) {
         job->each_row(job, row);
         if (job->copy.data) memcpy(row_of(job->copy, row), row_of(job->y, row), job->x.cols * sizeof(float));
     }
@@ -29,13 +28,13 @@ static void row_block(const void *context, int64_t index, void *scratch)
 
 static void for_rows(meros_device *device, rows_job job)
 {
-    meros_cpu_parallel(device, row_block, &job, divide_up(job.rows, BLOCK_ROWS), 0);
+    meros_cpu_parallel(device, row_block, &job, howmany(job.rows, BLOCK_ROWS), 0);
 }
 
 static void gather_row(const rows_job *job, int32_t row)
 {
     float *y = row_of(job->y, row);
-    const int cols = lesser(job->x.cols, job->y.cols);
+    const int cols = MIN(job->x.cols, job->y.cols);
     memmove(y, row_of(job->x, job->index ? job->index[row] : row), cols * sizeof *y);
     memset(y + cols, 0, (job->y.cols - cols) * sizeof *y);
 }
@@ -79,20 +78,6 @@ static void unit_row(const rows_job *job, int32_t row)
 void LEVELLED(unit_rows)(meros_device *device, meros_matrix x, meros_matrix copy)
 {
     for_rows(device, (rows_job){unit_row, x.rows, x, x, .copy = copy});
-}
-
-static void argmax_row(const rows_job *job, int32_t row)
-{
-    const float *x = row_of(job->x, row);
-    int best = 0;
-    for (int c = 1; c < job->x.cols; c++)
-        if (x[c] > x[best]) best = c;
-    job->best[row] = (uint8_t)best;
-}
-
-void LEVELLED(argmax_rows)(meros_device *device, uint8_t *best, meros_matrix x)
-{
-    for_rows(device, (rows_job){argmax_row, x.rows, .x = x, .best = best});
 }
 
 static void mean_of_sequence(const void *context, int64_t s, void *scratch)

@@ -20,7 +20,7 @@ static float raised(float threshold, const meros_scan_key *keys, int32_t count, 
 static void prune(meros_device *device, const meros_scan_lists *lists)
 {
     if (meros_device_failed(device)) return;
-#pragma omp parallel for num_threads(scan_threads(device, lists->queries.count))
+#pragma omp parallel for num_threads(meros_cpu_team(device, lists->queries.count))
     for (int64_t q = 0; q < lists->queries.count; q++) {
         const int32_t count = lists->filled[q];
         if (count == lists->kept[q]) continue;
@@ -41,7 +41,7 @@ static void prune(meros_device *device, const meros_scan_lists *lists)
 static void pack(meros_device *device, const meros_scan_lists *lists, meros_scan_packed packed)
 {
     if (meros_device_failed(device)) return;
-#pragma omp parallel for num_threads(scan_threads(device, lists->queries.count))
+#pragma omp parallel for num_threads(meros_cpu_team(device, lists->queries.count))
     for (int64_t q = 0; q < lists->queries.count; q++)
         memcpy(packed.keys + packed.offset[q], lists->keys + q * lists->capacity,
                (packed.offset[q + 1] - packed.offset[q]) * sizeof *packed.keys);
@@ -50,7 +50,7 @@ static void pack(meros_device *device, const meros_scan_lists *lists, meros_scan
 static void score(meros_device *device, const meros_scan_lists *lists, meros_scan_packed packed, const float *unit)
 {
     if (meros_device_failed(device)) return;
-#pragma omp parallel for num_threads(scan_threads(device, lists->queries.count)) schedule(dynamic)
+#pragma omp parallel for num_threads(meros_cpu_team(device, lists->queries.count)) schedule(dynamic)
     for (int64_t q = 0; q < lists->queries.count; q++) {
         const float *query = lists->queries.unit + q * MEROS_DIM;
         for (int64_t i = packed.offset[q], end = packed.offset[q + 1]; i < end; i++) {
@@ -74,7 +74,7 @@ static const meros_scan_key *sorted(meros_scan_key *keys, meros_scan_key *spare,
 static void rank(meros_device *device, const meros_scan_lists *lists, meros_scan_packed packed)
 {
     if (meros_device_failed(device)) return;
-#pragma omp parallel for num_threads(scan_threads(device, lists->queries.count)) schedule(dynamic)
+#pragma omp parallel for num_threads(meros_cpu_team(device, lists->queries.count)) schedule(dynamic)
     for (int64_t q = 0; q < lists->queries.count; q++) {
         const int32_t count = (int32_t)(packed.offset[q + 1] - packed.offset[q]);
         if (count == 0) continue;

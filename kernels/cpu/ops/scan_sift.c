@@ -18,8 +18,8 @@ enum {
 };
 
 typedef struct {
-    floats step[TILE / LANES], error[TILE / LANES];
-    ints length[TILE / LANES];
+    vfloat step[TILE / LANES], error[TILE / LANES];
+    vint length[TILE / LANES];
     const int8_t *coarse, *next; /* the next tile is fetched into the cache while this one is read */
     const meros_rounding *rounding;
     uint64_t present; /* a bit for each row */
@@ -27,7 +27,7 @@ typedef struct {
     int8_t padded[TILE * MEROS_DIM];
 } row_tile;
 
-typedef ints transposed_tile[TERMS][TILE / LANES];
+typedef vint transposed_tile[TERMS][TILE / LANES];
 
 typedef struct {
     int32_t row, product;
@@ -46,10 +46,10 @@ static void load_query(sifting_query *query, const meros_scan_lists *lists, int6
 {
     const int8_t *coarse = lists->queries.coarse + q * MEROS_DIM;
     for (int word = 0; word < WORDS; word += LANES) {
-        ints words;
+        vint words;
         memcpy(&words, coarse + 4 * word, sizeof words);
         for (int term = 0; term < TERMS_PER_WORD; term++) {
-            const ints terms = term_of(words, term);
+            const vint terms = term_of(words, term);
             memcpy(query->terms + term * WORDS + word, &terms, sizeof terms);
         }
     }
@@ -66,7 +66,7 @@ static void load_tile(row_tile *tile, const meros_scan_span *span, int64_t numbe
 {
     const meros_rows *part = &span->part;
     const int64_t first = (span->first + number * span->stride) * TILE, left = part->count - first;
-    const int64_t count = left < TILE ? left : TILE, ahead = (int64_t)span->stride * TILE;
+    const int64_t count = MIN(left, TILE), ahead = (int64_t)span->stride * TILE;
     tile->first_row = (int32_t)(span->base + first);
     tile->present = UINT64_MAX >> (TILE - count);
     tile->rounding = part->rounding + first;
@@ -92,9 +92,9 @@ static void load_tile(row_tile *tile, const meros_scan_span *span, int64_t numbe
     }
 }
 
-static inline ints load_words(const row_tile *tile, int row, int word)
+static inline vint load_words(const row_tile *tile, int row, int word)
 {
-    ints words;
+    vint words;
     memcpy(&words, tile->coarse + row * MEROS_DIM + 4 * word, sizeof words);
     if (word % 16 == 0) __builtin_prefetch(tile->next + row * MEROS_DIM + 4 * word);
     return words;
@@ -104,22 +104,22 @@ static void transpose_tile(transposed_tile terms, const row_tile *tile)
 {
     for (int vector = 0; vector < TILE / LANES; vector++) {
         for (int word = 0; word < WORDS; word += LANES) {
-            ints square[LANES];
+            vfloat square[LANES];
 #pragma GCC unroll 16
-            for (int i = 0; i < LANES; i++) square[i] = load_words(tile, vector * LANES + i, word);
-            transpose(square);
+            for (int i = 0; i < LANES; i++) square[i] = (vfloat)load_words(tile, vector * LANES + i, word);
+            vtranspose(square);
 #pragma GCC unroll 16
             for (int i = 0; i < LANES; i++)
                 for (int term = 0; term < TERMS_PER_WORD; term++)
-                    terms[term * WORDS + word + i][vector] = row_term_of(square[i], term);
+                    terms[term * WORDS + word + i][vector] = row_term_of((vint)square[i], term);
         }
     }
 }
 
-static inline uint64_t passing_rows(ints products, const row_tile *tile, int vector, const sifting_query *query)
+static inline uint64_t passing_rows(vint products, const row_tile *tile, int vector, const sifting_query *query)
 {
-    const floats reach =
-        __builtin_convertvector(products, floats) * tile->step[vector] + query->gate.weight * tile->error[vector];
+    const vfloat reach =
+        __builtin_convertvector(products, vfloat) * tile->step[vector] + query->gate.weight * tile->error[vector];
     return passing(reach, query->gate.level, tile->length[vector], query->longest) << vector * LANES;
 }
 
@@ -142,7 +142,7 @@ static void append_waiting(const meros_scan_lists *lists, sifting_query *query)
 }
 
 static inline void note_hits(const meros_scan_lists *lists, sifting_query *query, const row_tile *tile,
-                             const ints *products, uint64_t hits)
+                             const vint *products, uint64_t hits)
 {
     for (hits &= tile->present; hits; hits &= hits - 1) {
         const int row = __builtin_ctzll(hits);
@@ -154,17 +154,17 @@ static inline void note_hits(const meros_scan_lists *lists, sifting_query *query
 
 static void sift_single(const meros_scan_lists *lists, const row_tile *tile, sifting_query *query)
 {
-    ints terms[TERMS / LANES], products[TILE / LANES];
+    vint terms[TERMS / LANES], products[TILE / LANES];
     uint64_t hits = 0;
     memcpy(terms, query->terms, sizeof terms);
     for (int vector = 0; vector < TILE / LANES; vector++) {
-        ints square[LANES];
+        vint square[LANES];
 #pragma GCC unroll 16
         for (int i = 0; i < LANES; i++) {
             square[i] = broadcast(0);
 #pragma GCC unroll 8
             for (int word = 0; word < WORDS; word += LANES) {
-                const ints words = load_words(tile, vector * LANES + i, word);
+                const vint words = load_words(tile, vector * LANES + i, word);
                 for (int term = 0; term < TERMS_PER_WORD; term++)
                     square[i] = multiply_add(square[i], row_term_of(words, term), terms[(term * WORDS + word) / LANES]);
             }
@@ -178,10 +178,10 @@ static void sift_single(const meros_scan_lists *lists, const row_tile *tile, sif
 static void sift_group(const meros_scan_lists *lists, const row_tile *tile, transposed_tile terms,
                        sifting_query *queries)
 {
-    ints products[GROUP][TILE / LANES];
+    vint products[GROUP][TILE / LANES];
     uint64_t hits[GROUP] = {0};
     for (int first = 0; first < TILE / LANES; first += VECTORS) {
-        ints sums[GROUP][VECTORS];
+        vint sums[GROUP][VECTORS];
         for (int q = 0; q < GROUP; q++)
             for (int v = 0; v < VECTORS; v++) sums[q][v] = broadcast(queries[q].bias);
 #pragma GCC unroll 32
@@ -222,12 +222,12 @@ static void sift_block(const meros_scan_lists *lists, const meros_scan_span *spa
 void LEVELLED(scan_sift)(meros_device *device, const meros_scan_lists *lists, const meros_scan_span *span)
 {
     if (meros_device_failed(device)) return;
-    const int64_t queries = lists->queries.count, blocks = (queries + BLOCK - 1) / BLOCK, tiles = span->tiles;
-#pragma omp parallel num_threads(scan_threads(device, (queries + 8) * tiles * TILE / THREAD_SCORES + 1))
+    const int64_t queries = lists->queries.count, blocks = howmany(queries, BLOCK), tiles = span->tiles;
+#pragma omp parallel num_threads(meros_cpu_team(device, (queries + 8) * tiles * TILE / THREAD_SCORES + 1))
     {
         const int64_t thread = omp_get_thread_num(), threads = omp_get_num_threads();
         for (int64_t at = blocks * tiles * thread / threads, end = blocks * tiles * (thread + 1) / threads; at < end;) {
-            const int64_t block = at / tiles, stop = (block + 1) * tiles < end ? (block + 1) * tiles : end;
+            const int64_t block = at / tiles, stop = MIN((block + 1) * tiles, end);
             const int64_t first = queries * block / blocks, count = queries * (block + 1) / blocks - first;
             sift_block(lists, span, first, (int)count, at - block * tiles, stop - block * tiles);
             at = stop;

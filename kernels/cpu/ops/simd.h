@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/param.h>
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -36,16 +37,6 @@ typedef uint32_t vbits __attribute__((vector_size(4 * LANES)));
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
-
-ALWAYS_INLINE int lesser(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-ALWAYS_INLINE int divide_up(int count, int step)
-{
-    return (count + step - 1) / step;
-}
 
 ALWAYS_INLINE vfloat vsplat(float x)
 {

@@ -80,7 +80,7 @@ static inline void add_values(running_softmax *softmax, int first, int channels,
     if (values.units) fix_columns(weights, PANEL, units, weights, PANEL, count, softmax->queries);
     const product p = {.rows = channels,
                        .cols = softmax->queries,
-                       .depth = values.units ? divide_up(count, 2) : count,
+                       .depth = values.units ? howmany(count, 2) : count,
                        .a = values.data,
                        .a_stride = 1,
                        .a_step = values.stride,
