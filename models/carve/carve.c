@@ -20,7 +20,7 @@ static const float least_lead = 0.2F;  /* that a new cut needs over the present 
 static const float least_touch = 0.5F; /* between two blocks, for their parts to be neighbours */
 /* A block's contacts add to its log odds of lying in a domain, up to a point; going in or out of one has a cost. */
 static const float odds_per_contact = 0.5F, neutral_contacts = 7, ample_contacts = 9, edge_cost = 8;
-static const float least_distant_contacts = 0.5F; /* for each residue of a domain */
+static const float least_distant_contacts = 0.5F, most_contacts = 40; /* for each residue of a domain */
 
 typedef struct {
     int32_t first, last; /* blocks; first is -1 once the part is gone */
@@ -66,6 +66,7 @@ static void find_bodies(carving *c)
             trait[IN_DOMAIN] + odds_per_contact * (fminf(trait[CONTACTS], ample_contacts) - neutral_contacts);
     }
     meros_follow_pull(inside, c->region.pull, graph->count, edge_cost);
+    for (int32_t b = 0; b < graph->count; b++) inside[b] &= !graph->block[b].lane_past_break;
     for (int32_t b = 0; b < graph->count; b++) {
         if (!inside[b]) continue;
         int32_t waiting = 0;
@@ -213,10 +214,12 @@ static void search(carving *c)
     }
 }
 
-/* A scrap, a bare helix or a loose stretch is a domain only where it is about all that the chain has. */
+/* A scrap, a bare helix or a loose stretch is a domain only where it is about all that the chain has. A heap of atoms
+ * at one place never is. */
 static bool is_domain(const meros_region *region)
 {
     const float size = region->all.trait[RESIDUES];
+    if (region->all.degree[TOUCHING] > most_contacts * size) return false;
     if (4 * region->count > 3 * region->graph.count) return size >= SHORTEST_DOMAIN;
     return size >= (float)region->min_domain && region->all.degree[DISTANT] >= least_distant_contacts * size;
 }

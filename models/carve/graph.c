@@ -10,7 +10,7 @@
 
 enum { BUNDLE = 16 /* blocks that share a bounding sphere */ };
 
-static const float side_chain_length = 2, reach = 10; /* angstroms */
+static const float side_chain_length = 2, reach = 10, wide_break = 60; /* angstroms */
 static const float logit_temperature = 2, surest_log_odds = 4;
 
 typedef int32_t quad_mask __attribute__((vector_size(sizeof(meros_quad))));
@@ -75,6 +75,9 @@ static void describe_shape(meros_block *block, const meros_scored_chain *chain, 
         const float distance = sqrtf(meros_squared_distance(tip, block->centre));
         if (distance > block->radius) block->radius = distance;
     }
+    const meros_quad steps = spans(chain, first, 1, 0);
+    for (int lane = size - 1; lane > 0; lane--)
+        if (steps[lane] > wide_break * wide_break) block->lane_past_break = lane;
     const meros_quad across = spans(chain, first, 2, 2);
     block->helix = real * near(across, 7.5F, 6.6F) * near(spans(chain, first, 1, 2), 6.5F, 5.7F);
     block->strand = real * near(across, 10, 12) * near(spans(chain, first, 1, 1), 5.7F, 6.3F);

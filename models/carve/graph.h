@@ -27,6 +27,7 @@ enum { RESIDUES, HELIX, STRAND, OIL, OILY_CONTACTS, IN_DOMAIN, CONTACTS, LOGIT_S
 typedef struct {
     meros_quad ca[3], side_chain[3], helix, strand, oil; /* a lane for each residue */
     float centre[3], radius;                             /* of the side chains */
+    int32_t lane_past_break; /* 0, or the first beyond a wide one. Such a block is in no part, or it would join two */
     float trait[TRAITS];
     float logit[MEROS_MOST_CLASSES], chance[MEROS_MOST_CLASSES]; /* of each class; 0 past the last */
     int32_t best_class;

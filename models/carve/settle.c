@@ -67,6 +67,15 @@ static int32_t spare(const int32_t *domain, int32_t length, int32_t at, int32_t 
     return MAX(spared, 0);
 }
 
+/* The residues on each side of a wide break go with the next block on that side. */
+static int32_t domain_of(const meros_graph *graph, const int32_t *of_block, int32_t residue)
+{
+    const int32_t b = residue / MEROS_BLOCK, past_break = graph->block[b].lane_past_break;
+    if (!past_break) return of_block[b];
+    const int32_t next = residue % MEROS_BLOCK < past_break ? b - 1 : b + 1;
+    return next >= 0 && next < graph->count ? of_block[next] : 0;
+}
+
 void meros_settle(int32_t *domain, int32_t length, const meros_graph *graph, int32_t *of_block, int32_t *size,
                   int32_t min_domain, int32_t min_fragment)
 {
@@ -75,12 +84,12 @@ void meros_settle(int32_t *domain, int32_t length, const meros_graph *graph, int
     for (int32_t b = 0; b < graph->count; b++)
         if (of_block[b] == MEROS_GIVEN_UP) of_block[b] = 0;
     for (int32_t i = 0; i < length; i++) {
-        domain[i] = of_block[i / MEROS_BLOCK];
+        domain[i] = domain_of(graph, of_block, i);
         size[domain[i]]++;
     }
     for (int32_t b = 1; b < graph->count; b++) {
         const int32_t left = of_block[b - 1], right = of_block[b], at = b * MEROS_BLOCK;
-        if (left == right) continue;
+        if (left == right || graph->block[b - 1].lane_past_break || graph->block[b].lane_past_break) continue;
         const int32_t back = spare(domain, length, at - 1, -1, min_fragment, size[left] - min_domain);
         const int32_t on = spare(domain, length, at, 1, min_fragment, size[right] - min_domain);
         const int32_t shift = best_shift(graph, of_block, b, back, on);
