@@ -20,6 +20,7 @@ static void check_planted(int p, int gap, int gap_end, bool fast)
 int main(int argc, char **argv)
 {
     meros_device *device = open_test_device(argc, argv);
+    printf("seed %d\n", (int)set.seed);
     /* Targets on both sides of the edges of lanes and strips, and of every width. */
     const int lengths[] = {32, 33, 65, 257, 31, 63, 64, 96, 97, 128, 129, 161, 193, 225, 256, 512, 513, 1100};
     const int planted = is_emulated(device) ? 4 : (int)(sizeof lengths / sizeof *lengths), missing = 7;

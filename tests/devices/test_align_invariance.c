@@ -58,6 +58,7 @@ static void move_the_chains(meros_device *device)
 int main(int argc, char **argv)
 {
     meros_device *device = open_test_device(argc, argv);
+    printf("seed %d\n", (int)set.seed);
     for (int p = 0; p < (is_emulated(device) ? 5 : 60); p++) {
         const int query = add_protein(&set, 25 + 11 * p % 160);
         add_pair(&list, &set, query, p % 2 ? add_copy(&set, query, 9, 14, 2, 0) : add_protein(&set, 30 + 7 * p % 170));

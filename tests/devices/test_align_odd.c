@@ -1,4 +1,4 @@
-/* tests/devices/test_align_odd.c - tiny, flat, distant and huge molecules, and a pair that does not fit. */
+/* tests/devices/test_align_odd.c - tiny, flat, mirrored, distant and huge molecules, and a pair that does not fit. */
 #include "tests/devices/alignments.h"
 
 static chain_set set = {.seed = 3};
@@ -62,6 +62,42 @@ static void check_distant(meros_device *device)
               "absurd coordinates: q_tm %g, t_tm %g, rmsd %g", r->q_tm, r->t_tm, r->rmsd);
 }
 
+enum { FLATTENED, MIRRORED, DOUBLED, WITH_STRAYS, TORN, DISTORTIONS };
+
+static int add_distorted(int original, int how)
+{
+    const int chain = add_copy(&set, original, 0, 0, 0, 0), length = length_of(&set, chain);
+    for (int i = 0; i < length; i++) {
+        vector at = residue(&set, chain, how == DOUBLED ? i - i % 2 : i);
+        at.at[0] *= how == FLATTENED ? 0 : how == MIRRORED ? -1 : 1;
+        const bool is_moved = (how == WITH_STRAYS && i % 10 == 9) || (how == TORN && 4 * i >= 3 * length);
+        set_residue(&set, chain, i, plus(at, is_moved ? 2000 : 0, (vector){{1, 1, 1}}));
+    }
+    return chain;
+}
+
+/* What stayed in place is found, and a mirror image is not. */
+static void check_distorted(meros_device *device)
+{
+    list.count = 0;
+    for (int p = 0; p < (is_emulated(device) ? 1 : 12) * DISTORTIONS; p++) {
+        const int chain = add_protein(&set, 60 + (int)(meros_random(&set.seed) % 90));
+        const int distorted = add_distorted(chain, p % DISTORTIONS);
+        add_pair(&list, &set, p % 2 ? chain : distorted, p % 2 ? distorted : chain);
+    }
+    run_job(device, job_of(&list, &set, false));
+    audit(&list, &set);
+    for (int p = 0; p < list.count; p++) {
+        const int how = p % DISTORTIONS;
+        const float score = list.results[p].q_tm;
+        CHECK(how == MIRRORED ? score < 0.6
+                              : score > (how == WITH_STRAYS ? 0.899
+                                         : how == TORN      ? 0.749
+                                                            : 0),
+              "pair %d, with distortion %d: q_tm %g", p, how, score);
+    }
+}
+
 /* A long chain against one of its domains, both ways round, and against itself. */
 static void check_long(meros_device *device, int length)
 {
@@ -96,9 +132,11 @@ static void check_long(meros_device *device, int length)
 int main(int argc, char **argv)
 {
     meros_device *device = open_test_device(argc, argv);
+    printf("seed %d\n", (int)set.seed);
     run_job(device, job_of(&list, &set, false));
     check_small(device);
     check_distant(device);
+    check_distorted(device);
     check_long(device, is_emulated(device) ? 300 : 10000);
     meros_device_close(device);
     return check_failures != 0;
