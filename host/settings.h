@@ -101,6 +101,13 @@ static inline meros_settings meros_default_settings(void)
                             .conf_threshold = 0.5};
 }
 
+/* The default is ample for the best few hits, but a long list needs more than it shows. */
+static inline int32_t meros_usual_candidates(int32_t top_k)
+{
+    enum { LONG_LIST = 100, LONG_LIST_CANDIDATES = 1000 };
+    return top_k >= LONG_LIST ? LONG_LIST_CANDIDATES : meros_default_settings().candidates;
+}
+
 /* The library's configs, whose defaults are those of the default settings. */
 meros_segment_config meros_segment_config_from(const meros_settings *settings);
 meros_search_config meros_search_config_from(const meros_settings *settings);

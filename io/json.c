@@ -1,13 +1,15 @@
 /* io/json.c - users' text as JSON strings. */
 #include "io/json.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 json_t *meros_json_text(const char *text)
 {
+    errno = 0;
     json_t *value = text ? json_string(text) : json_null();
-    char *ascii = value || !text ? NULL : strdup(text);
+    char *ascii = value || !text || errno == ENOMEM ? NULL : strdup(text);
     if (!ascii) return value;
     for (char *c = ascii; *c; c++)
         if (*c & 0x80) *c = '?';

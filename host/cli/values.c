@@ -5,7 +5,7 @@
 #include "host/cli/cli.h"
 #include "io/json.h"
 
-enum { MOST_SHARDS = 1000000, LONG_LIST = 100, LONG_LIST_CANDIDATES = 1000 };
+enum { MOST_SHARDS = 1000000 };
 
 static meros_status set_number(void *field, const option *given, const char *text, meros_error *err)
 {
@@ -93,12 +93,11 @@ static void settle_limits(meros_settings *settings, const option *given)
     if (!settings->gave_min_coverage) settings->min_coverage = settings->multi_domain ? usual.min_coverage : 0;
 }
 
-/* The usual number of candidates is ample for the best few hits, but a long list needs more than it shows. */
 static void settle_candidates(meros_settings *settings, const option *given)
 {
     settings->gave_candidates |= given->field == offsetof(meros_settings, candidates);
     if (settings->gave_candidates || given->field != offsetof(meros_settings, top_k)) return;
-    settings->candidates = settings->top_k >= LONG_LIST ? LONG_LIST_CANDIDATES : meros_default_settings().candidates;
+    settings->candidates = meros_usual_candidates(settings->top_k);
 }
 
 meros_status set_option(meros_settings *settings, const option *given, const char *text, meros_error *err)
