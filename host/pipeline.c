@@ -2,8 +2,10 @@
 #include "host/pipeline.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/queue.h"
+#include "io/mapped.h"
 
 /* Residues. The first batch is small, so that the devices start early, and each is twice the last. A streamed database
  * is read once for a batch, which then starts at its full size. */
@@ -87,7 +89,7 @@ static int64_t next_batch_size(const meros_session *session, int64_t last_size)
     const bool is_streamed = session->index && meros_index_is_streamed(session->index);
     const int64_t wanted =
         session->index ? meros_index_batch_residues(session->index) : meros_crew_batch_residues(session->crew);
-    const int64_t affordable = meros_affordable_residues(session), most = wanted < affordable ? wanted : affordable;
+    const int64_t most = MIN(wanted, meros_affordable_residues(session));
     return is_streamed || 2 * last_size > most ? most : 2 * last_size;
 }
 
@@ -162,7 +164,7 @@ static meros_status run_guest(meros_pipeline *pipeline, meros_error *err)
                         stages->compute(stages->job, &work, pipeline, err) ||
                         (stages->write && stages->write(stages->job, &work, err)) ||
                         (stages->finish && stages->finish(stages->job, pipeline, err)) ||
-                        meros_outputs_check(stages->outputs, stages->output_count, err);
+                        meros_outputs_check(stages->outputs, stages->output_count, err) || meros_check_mapped(err);
     meros_work_free(&work);
     return failed ? err->status : MEROS_OK;
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "io/buffer.h"
+#include "io/mapped.h"
 
 static meros_status cannot_write(const meros_output *output, meros_error *err)
 {
@@ -107,8 +108,9 @@ meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *e
 
 meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err)
 {
-    for (meros_output *output = outputs; output < outputs + count; output++)
-        if (output->file && (fflush(output->file) != 0 || ferror(output->file))) return cannot_write(output, err);
+    for (int i = 0; i < count; i++)
+        if (outputs[i].file && (fflush(outputs[i].file) != 0 || ferror(outputs[i].file)))
+            return cannot_write(&outputs[i], err);
     return MEROS_OK;
 }
 
@@ -125,7 +127,7 @@ static void sync_directory_of(const char *path)
 
 meros_status meros_outputs_sync(meros_output *outputs, int count, meros_error *err)
 {
-    if (meros_outputs_check(outputs, count, err)) return err->status;
+    if (meros_outputs_check(outputs, count, err) || meros_check_mapped(err)) return err->status;
     for (meros_output *output = outputs; output < outputs + count; output++) {
         if (!output->partial) continue;
         if (fsync(fileno(output->file)) != 0) return cannot_write(output, err);

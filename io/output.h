@@ -32,7 +32,8 @@ static inline meros_output meros_standard_output(void)
 
 /* Fails if any write so far has failed. */
 meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err);
-/* The same, and waits until they would survive a power cut. */
+/* The same, and waits until they would survive a power cut. Also fails if a mapped file, which they may be made from,
+ * has been written to. */
 meros_status meros_outputs_sync(meros_output *outputs, int count, meros_error *err);
 /* Makes the files appear, in order. The last one appears only after the others would survive a power cut. */
 meros_status meros_outputs_commit(meros_output *outputs, int count, meros_error *err);

@@ -4,6 +4,8 @@
 #define MEROS_CLI_H
 #include "host/commands/commands.h"
 
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REFUSALS };
+
 typedef enum {
     ANNOTATE,
     SEGMENT,
@@ -112,5 +114,7 @@ meros_status print_completion(FILE *file, const char *shell, meros_error *err);
 /* The session's two voices on standard error. */
 void print_message(const char *line);
 void print_progress(const meros_progress *progress);
+
+void catch_sudden_ends(void);
 
 #endif

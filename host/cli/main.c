@@ -2,27 +2,14 @@
 #include <locale.h>
 #include <omp.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "host/cli/cli.h"
 #include "io/output.h"
-
-enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REFUSALS };
 
 static int failure(const meros_error *err)
 {
     print_message(err->message);
     return err->status == MEROS_E_USAGE ? EXIT_USAGE : EXIT_FAILED;
-}
-
-/* Given NULL, jansson's parser drops characters or overruns its buffer. Outputs are safe from a sudden end. */
-static void *allocate_or_end(size_t bytes)
-{
-    void *memory = malloc(bytes);
-    if (memory) return memory;
-    print_message("out of memory");
-    _exit(EXIT_FAILED);
 }
 
 static int finish_printing(void)
@@ -98,7 +85,7 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive spells members' names in the locale */
     signal(SIGXFSZ, SIG_IGN);       /* a limit on file size is then a write error, with a message */
-    json_set_alloc_funcs(allocate_or_end, free);
+    catch_sudden_ends();
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (argc < 2) {
         print_overview(stderr);
