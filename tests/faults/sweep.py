@@ -1,7 +1,7 @@
 """Runs each command again and again, with one fault each time, and judges how it ends and what it leaves.
 
-With --thorough in MEROS_FAULTS, a test takes every fault, where it otherwise takes one of each kind; further words there
-choose the commands."""
+A test takes a sample of the faults, or all of them if MEROS_FAULTS holds the word "all". Other words there choose the
+commands, and take all of their faults. With "deep", allocations are told apart by their whole stack."""
 
 import gzip
 import io
@@ -22,7 +22,7 @@ from support import MEROS, class_scratch, meros
 
 BUILD = Path(MEROS).parent
 WORDS = os.environ.get("MEROS_FAULTS", "").split()
-IS_THOROUGH = "--thorough" in WORDS
+IS_THOROUGH = bool(WORDS)
 LINKED = subprocess.run(["ldd", MEROS], capture_output=True, text=True, check=True).stdout
 PRELOAD = f"{BUILD}/libfail_allocation.so" + ("" if "libasan" in LINKED else " liblsan.so.0")
 CHECKED = {
@@ -132,7 +132,7 @@ class Sweep(unittest.TestCase):
         cls.before = files_of(cls.start)
 
     def commands(self):
-        chosen = [word for word in WORDS if word != "--thorough"]
+        chosen = [word for word in WORDS if word not in ("all", "deep")]
         return [(name, line) for name, line in COMMANDS.items() if not chosen or name.split()[-1] in chosen]
 
     def run_command(self, line, *, launcher=(), afresh=True, **variables):

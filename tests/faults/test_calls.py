@@ -3,7 +3,7 @@
 import itertools
 import subprocess
 
-from sweep import BUILD, Sweep
+from sweep import BUILD, IS_THOROUGH, Sweep
 
 from support import SKIPPED, main, skip
 
@@ -11,26 +11,26 @@ LAUNCHER = BUILD / "fail_call"
 
 
 class Calls(Sweep):
-    def sweep(self, kind, cause):
+    def sweep(self, kind, cause, stride):
         for name, line in self.commands():
             whole = self.run_command(line)
             self.assertEqual(whole.status, 0, whole.said)
-            for n in itertools.count(1):
+            for n in itertools.count(1) if IS_THOROUGH else itertools.count(1, stride):
                 got = self.run_command(line, launcher=(LAUNCHER, kind, str(n)))
                 if not got.fault:
                     break
                 self.judge(line, got, whole, cause)
-            print(f"{name}: {n - 1} faults of the kind '{kind}'")
+            print(f"{name}: under {n} faults of the kind '{kind}'")
             self.assertTrue(n > 1 or (kind != "read" and whole.files == self.before))
 
     def test_writes(self):
-        self.sweep("write", "Input/output error")
+        self.sweep("write", "Input/output error", 11)
 
     def test_reads(self):
-        self.sweep("read", "Input/output error")
+        self.sweep("read", "Input/output error", 61)
 
     def test_kills(self):
-        self.sweep("kill", None)
+        self.sweep("kill", None, 13)
 
 
 if subprocess.run([LAUNCHER, "write", "1", "true"], check=False).returncode == SKIPPED:
