@@ -9,6 +9,7 @@
 #include "host/annotate/rows.h"
 #include "host/annotate/shown_hits.h"
 #include "host/commands/commands.h"
+#include "host/commands/table_use.h"
 #include "host/identity.h"
 #include "host/pipeline.h"
 #include "host/record.h"
@@ -171,20 +172,12 @@ static meros_status open_files(annotate_job *job, meros_error *err)
     return meros_write_colour_scripts(job->session, &(meros_work){0}, err);
 }
 
-/* A table that matches nothing is a mistake. A shard cannot tell: its own part may be unlisted. */
 static meros_status check_choppings(annotate_job *job, meros_error *err)
 {
-    meros_session *session = job->session;
-    const meros_table *table = &job->choppings;
-    const long long unlisted = session->chains_read - job->counts[LISTED_CHAINS];
-    if (!table->count || !unlisted) return MEROS_OK;
-    if (job->counts[LISTED_CHAINS] || session->settings->shard.count > 1) {
-        meros_say(session, "chains that %s does not list, and that stay whole: %lld", table->path, unlisted);
-        return MEROS_OK;
-    }
+    const int64_t unlisted = job->session->chains_read - job->counts[LISTED_CHAINS];
+    if (!meros_check_choppings_use(job->session, &job->choppings, unlisted, err)) return MEROS_OK;
     meros_journal_discard(&job->journal);
-    return meros_fail(err, MEROS_E_FORMAT, "%s: no row applies to any input; its first name is '%s', on line %ld",
-                      table->path, table->rows[0].key, table->rows[0].line);
+    return err->status;
 }
 
 static json_t *make_record(const annotate_job *job)
