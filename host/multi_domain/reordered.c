@@ -2,10 +2,12 @@
  *
  * The Hungarian method gives the best of all. If that one keeps the order, the answer has some query q at a target t
  * and query q + 1 before t. Each (q, t) is the same problem with two rows narrowed, which two augmenting paths from the
- * optimum solve, and the optimum's prices rule out most of them unsolved. At worst that is queries x targets^3 steps.
+ * optimum solve. What each of the two rows would lose alone rules out nearly all of them unsolved, in queries x
+ * targets^2 steps. Prices alone cannot, where a chain of like repeats meets itself.
  * Rows beyond the queries take the spare targets for nothing, which makes the problem square. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/multi_domain/assignment.h"
 
@@ -116,15 +118,43 @@ static int64_t loss_when_pinned(problem narrowed, const market *best, market *tr
     return total(narrowed.table, best) - total(narrowed.table, trial);
 }
 
-static void break_order(const problem *self, const market *best, market *trial, int32_t *partner)
+/* loss[t] is how much less than the optimum is left if the query must take target t: its own slack there, and the
+ * shortest way for t's holder to make room. From `limit` on, it is only known to be that much or more. */
+static void find_losses(int64_t *loss, const problem *self, const market *best, int32_t query, int64_t limit)
+{
+    step *steps = self->steps;
+    int32_t nearest = NONE;
+    for (int32_t t = 0; t < self->table.targets; t++) {
+        steps[t] = (step){.distance = best[t].holder == query ? 0 : FAR};
+        if (best[t].holder == query) nearest = t;
+    }
+    while (nearest != NONE) {
+        const int32_t vacated = nearest;
+        steps[vacated].is_settled = true;
+        nearest = NONE;
+        for (int32_t t = 0; t < self->table.targets; t++) {
+            if (steps[t].is_settled) continue;
+            const int64_t way = steps[vacated].distance + slack(self, best, best[t].holder, vacated);
+            steps[t].distance = MIN(steps[t].distance, way);
+            if (steps[t].distance < (nearest == NONE ? limit : steps[nearest].distance)) nearest = t;
+        }
+    }
+    for (int32_t t = 0; t < self->table.targets; t++) loss[t] = slack(self, best, query, t) + steps[t].distance;
+}
+
+/* `losses` has room for two rows of the table. */
+static void break_order(const problem *self, const market *best, market *trial, int64_t *losses, int32_t *partner)
 {
     int64_t least_loss = FAR;
+    find_losses(losses, self, best, 0, least_loss);
     for (int32_t q = 0; q + 1 < self->table.queries; q++) {
+        const int64_t *own = losses + q % 2 * self->table.targets;
+        int64_t *next = losses + (q + 1) % 2 * self->table.targets;
+        find_losses(next, self, best, q + 1, least_loss);
         int64_t cheapest_before = FAR;
         for (int32_t t = 1; t < self->table.targets; t++) {
-            const int64_t before = slack(self, best, q + 1, t - 1);
-            if (before < cheapest_before) cheapest_before = before;
-            if (slack(self, best, q, t) + cheapest_before >= least_loss) continue;
+            cheapest_before = MIN(cheapest_before, next[t - 1]);
+            if (MAX(own[t], cheapest_before) >= least_loss) continue;
             const int64_t loss = loss_when_pinned(*self, best, trial, q, t);
             if (loss >= least_loss) continue;
             least_loss = loss;
@@ -137,15 +167,17 @@ bool meros_assign_reordered(meros_score_table table, int32_t *partner)
 {
     const problem self = {.table = table, .pinned_query = table.queries, .steps = calloc(table.targets, sizeof(step))};
     market *best = calloc(table.targets, 2 * sizeof *best);
-    const bool has_memory = self.steps && best;
+    int64_t *losses = calloc(table.targets, 2 * sizeof *losses);
+    const bool has_memory = self.steps && best && losses;
     bool is_possible = has_memory;
     for (int32_t t = 0; is_possible && t < table.targets; t++) best[t].holder = NONE;
     for (int32_t row = 0; is_possible && row < table.targets; row++) is_possible = place(&self, best, row);
     if (is_possible && keeps_order(table, best))
-        break_order(&self, best, best + table.targets, partner);
+        break_order(&self, best, best + table.targets, losses, partner);
     else if (is_possible)
         copy_partners(partner, table, best);
     free(self.steps);
     free(best);
+    free(losses);
     return has_memory;
 }
