@@ -18,6 +18,7 @@ typedef struct {
     int64_t offset; /* twice the distance between its middle and its fragment's */
     char *chopping; /* empty for a fragment without domains */
     int32_t length;
+    bool is_uncut; /* --choppings does not list its fragment, which then yields to those that are listed */
     bool is_kept;
 } claim;
 
@@ -49,7 +50,8 @@ static bool add_claim(meros_fragments *fragments, const meros_row *row)
                    .protein = row->numbers.protein,
                    .fragment = {row->numbers.fragment_first, row->numbers.fragment_last},
                    .chopping = strdup(chopping),
-                   .length = row->numbers.length};
+                   .length = row->numbers.length,
+                   .is_uncut = strcmp(row->text[ROW_DOMAIN], row->text[ROW_CHAIN]) == 0};
     added.offset = last_dash ? off_centre(added.fragment, strtol(chopping, NULL, 10) + strtol(last_dash + 1, NULL, 10))
                              : INT64_MAX;
     if (added.chopping) meros_buffer_append(&fragments->claims, &added, sizeof added);
@@ -86,6 +88,7 @@ static int by_protein_and_centrality(const void *left, const void *right)
 {
     const claim *a = left, *b = right;
     if (a->protein != b->protein) return a->protein < b->protein ? -1 : 1;
+    if (a->is_uncut != b->is_uncut) return a->is_uncut - b->is_uncut;
     if (a->offset != b->offset) return compare(a->offset, b->offset);
     return a->fragment.first != b->fragment.first ? compare(a->fragment.first, b->fragment.first) : by_order(a, b);
 }
@@ -153,7 +156,7 @@ static bool settle_protein(claim *first, const claim *end)
     meros_map taken = {0}, known = {0};
     meros_buffer windows = {0};
     bool ok = true, has_domain = false;
-    for (const claim *c = first; ok && c < end; c++) {
+    for (const claim *c = first; ok && c < end && !c->is_uncut; c++) {
         int64_t *seen = meros_map_slot(&known, &c->fragment, sizeof c->fragment);
         if (seen && !(*seen)++) meros_buffer_append(&windows, &c->fragment, sizeof c->fragment);
         ok = seen && !windows.failed;

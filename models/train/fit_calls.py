@@ -9,7 +9,6 @@ superfamily, without its fold, or with few domains. No `test` domain is a query 
 """
 
 import argparse
-import math
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,24 +20,14 @@ from numpy.typing import NDArray
 
 import sets
 from annotation_trials import DECOYS, Trial, draw_trials, read_rows, residues_of, write_trials
+from c_library import ROOT
+from call_features import Vote, features, packing_of
 from corpus import node
 
-ROOT = Path(__file__).resolve().parents[2]
 CANDIDATES, FIRST_STEP = 100, 20
 COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold,seq_id"
 LEVELS = {"topology": 3, "superfamily": 4}
 Floats = NDArray[np.float64]
-
-
-class Vote(NamedTuple):
-    nearness: int
-    target: str
-    code: str
-    q_tm: float
-    t_tm: float
-    superfamily: float
-    fold: float
-    identity: float
 
 
 class Piece(NamedTuple):
@@ -58,8 +47,12 @@ def search(meros: Path, database: Path, work: Path, trials: Sequence[Trial], cod
             ["search", "--format", COLUMNS, decoys, database, decoys],
         ):
             subprocess.run(list(map(str, [meros, *command, work, *options, "--output_headers"])), check=True)
+    return pieces_of(read_rows(work / "cut_search.tsv") + read_rows(work / "decoys_search.tsv"), trials, codes)
+
+
+def pieces_of(hits: Sequence[dict[str, str]], trials: Sequence[Trial], codes: dict[str, str]) -> list[Piece]:
     by_query = defaultdict(list)
-    for row in read_rows(work / "cut_search.tsv") + read_rows(work / "decoys_search.tsv"):
+    for row in hits:
         by_query[row["query"]].append(row)
     by_name, pieces = {trial.structure.name: trial for trial in trials}, []
     for query, rows in by_query.items():
@@ -91,33 +84,6 @@ def databases(piece: Piece, rng: np.random.Generator) -> Iterator[tuple[float, l
         yield 0.2 * weight, [vote for vote in votes if rng.random() < 0.1]
 
 
-def log_odds(probability: float) -> float:
-    bounded = min(max(probability, 1e-3), 1 - 1e-3)
-    return math.log(bounded / (1 - bounded))
-
-
-def packing_of(ca: NDArray[np.float32]) -> float:
-    return float(np.triu(np.linalg.norm(ca[:, None] - ca, axis=2) < 10, 8).sum() / len(ca))
-
-
-def features(votes: Sequence[Vote], depth: int, length: int, packing: float) -> list[float]:
-    """As host/annotate/calls.c has them."""
-    best, allies, rivals, threat = votes[0], [0.0], [0.0], 0.0
-    for vote in votes[1:]:
-        side = allies if node(vote.code, depth) == node(best.code, depth) else rivals
-        side.append(vote.superfamily if depth == 4 else vote.fold)
-        if side is rivals:
-            lag = max(best.q_tm + best.t_tm + best.identity - vote.q_tm - vote.t_tm - vote.identity, 0)
-            threat = max(threat, side[-1] * math.exp(-5 * lag))
-    total = 1 + sum(allies) + sum(rivals)
-    return [
-        *(1, log_odds(best.superfamily), log_odds(best.fold), best.q_tm, best.t_tm),
-        *(math.log(min(length, 400)), min(packing, 5)),
-        *(log_odds(max(allies)), log_odds(max(rivals)), sum(allies) / total, sum(rivals) / total),
-        *(threat, min(best.identity, 0.6)),
-    ]
-
-
 def logistic_regression(x: Floats, y: Floats, weights: Floats) -> Floats:
     """Newton's method, with a weak prior on all but the constant."""
     coefficients, prior = np.zeros(x.shape[1]), np.diag([0.0] + [0.05] * (x.shape[1] - 1))
@@ -134,11 +100,13 @@ def fit(pieces: Sequence[Piece]) -> list[Floats]:
     for piece in pieces:
         ca = piece.trial.structure.ca[piece.residues]
         packing = packing_of(ca)
-        cases += [(piece, len(ca), packing, weight, votes) for weight, votes in databases(piece, rng) if votes]
-    weights, fitted = np.array([case[3] for case in cases]), []
-    for level, depth in LEVELS.items():
-        x = np.array([features(votes, depth, length, packing) for _, length, packing, _, votes in cases])
-        y = np.array([p.trial.is_right(p.residues, node(votes[0].code, depth)) for p, *_, votes in cases], float)
+        for weight, votes in databases(piece, rng):
+            if votes:
+                cases.append((piece, votes[0].code, weight, features(votes, len(ca), packing)))
+    weights, fitted = np.array([case[2] for case in cases]), []
+    for index, (level, depth) in enumerate(LEVELS.items()):
+        x = np.array([case[3][index] for case in cases], float)
+        y = np.array([p.trial.is_right(p.residues, node(code, depth)) for p, code, *_ in cases], float)
         fitted.append(logistic_regression(x, y, weights))
         is_sure = x @ fitted[-1] >= np.log(9)
         right = np.average(y[is_sure], weights=weights[is_sure])
@@ -151,8 +119,8 @@ def write_header(fitted: Sequence[Floats]) -> None:
     rows = "".join(f"    {{{', '.join(f'{value:.4f}F' for value in row)}}},\n" for row in fitted)
     (ROOT / "host/annotate/coefficients.h").write_text(
         "/* host/annotate/coefficients.h - written by models/train/fit_calls.py: topology, then superfamily. */\n"
-        "#ifndef MEROS_CALL_COEFFICIENTS_H\n#define MEROS_CALL_COEFFICIENTS_H\n\n"
-        f"enum {{ MEROS_CALL_FEATURES = {len(fitted[0])} }};\n\n"
+        "#ifndef MEROS_CALL_COEFFICIENTS_H\n#define MEROS_CALL_COEFFICIENTS_H\n"
+        '#include "host/annotate/calls.h"\n\n'
         "/* clang-format off */\n"
         f"static const float meros_call_coefficients[][MEROS_CALL_FEATURES] = {{\n{rows}}};\n\n#endif\n"
     )

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from c_library import ROOT
 from ranking_calibration import Calibration, calibrate
-from ranking_evidence import ROOT, Evidence, compile_evidence, gather
+from ranking_evidence import Evidence, compile_evidence, gather
 from ranking_examples import aligned_parts
 from ranking_network import Network, train
 from ranking_pairs import UNRELATED, Pairs, read_domains
@@ -59,7 +60,7 @@ def main() -> None:
     domains = read_domains(arguments.database, arguments.splits)
     whole = len(domains)
     arguments.cache.mkdir(exist_ok=True)
-    library = compile_evidence(arguments.cache)
+    library = compile_evidence()
     parts = [*aligned_parts([arguments.meros, "-t", arguments.threads], domains, arguments.cache)]
 
     def examples(wanted: str) -> tuple[Pairs, Evidence]:

@@ -1,5 +1,5 @@
 """From the network's log odds to probabilities, a score and an E-value: fitted on superfamilies that neither it nor
-the embedder saw."""
+the embedder saw. host/ranking/judge.c applies them, and tests/training/test_fits.py checks that the two agree."""
 
 from dataclasses import dataclass
 

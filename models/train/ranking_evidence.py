@@ -2,16 +2,15 @@
 
 import ctypes
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from c_library import compile_library
 from ranking_pairs import Domain, Floats, Ints, Pairs
 
-ROOT = Path(__file__).resolve().parents[2]
 OVERALL_FEATURES, MATCH_FEATURES, LETTERS = 24, 22, 26  # these and the structures mirror host/ranking/evidence.h
 FEATURE_SCALE = 63.5  # those of a match lie within 2 of zero
 
@@ -41,10 +40,8 @@ class Evidence:
     letters: NDArray[np.int16]  # the query's times LETTERS, plus the target's
 
 
-def compile_evidence(cache: Path) -> ctypes.CDLL:
-    flags = ["-O3", "-fno-math-errno", "-fopenmp-simd", "-shared", "-fPIC", f"-I{ROOT}", f"-I{ROOT}/include"]
-    subprocess.run(["cc", *flags, "-o", cache / "evidence.so", ROOT / "host/ranking/evidence.c", "-lm"], check=True)
-    library = ctypes.CDLL(str(cache.resolve() / "evidence.so"))
+def compile_evidence() -> ctypes.CDLL:
+    library = compile_library("host/ranking/evidence.c")
     library.meros_evidence_new.restype = ctypes.POINTER(Gathered)
     return library
 

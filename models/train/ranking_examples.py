@@ -26,7 +26,7 @@ def aligned_parts(meros: list[str], domains: list[Domain], cache: Path) -> Itera
     domains += added
     structures = cache / "structures"
     if not (cache / "added.npy").exists():
-        write_structures(structures, domains, 0)
+        write_structures(structures, domains)
         files = [structures / f"{index:07}.pdb" for index in range(whole, len(domains))]
         subprocess.run([meros[0], "embed", *meros[1:], *files, cache / "added"], check=True)
     for domain, embedding in zip(added, np.load(cache / "added.npy"), strict=True):

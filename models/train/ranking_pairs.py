@@ -48,10 +48,10 @@ def read_domains(database: Path, splits: Path) -> list[Domain]:
     ]
 
 
-def write_structures(folder: Path, domains: list[Domain], first: int) -> None:
+def write_structures(folder: Path, domains: list[Domain]) -> None:
     """Each is named after its index."""
     folder.mkdir(parents=True, exist_ok=True)
-    for index, domain in enumerate(domains[first:], first):
+    for index, domain in enumerate(domains):
         (folder / f"{index:07}.pdb").write_text(
             "".join(
                 f"ATOM  {i:5}  CA  {RESIDUE_NAMES.get(letter, 'UNK')} A{i:4}    {x:8.3f}{y:8.3f}{z:8.3f}\n"

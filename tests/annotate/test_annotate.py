@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from proteomes import OPTIONS, make_proteome, record
-from structures import InFolder, atom, example_text, example_trace, pdb, read_table, walk, write
+from structures import InFolder, atom, example_text, example_trace, pdb, read_table, tar, walk, write
 from support import EXAMPLES, MEROS, main, meros, table
 
 CYTOCHROME = example_trace("cytochromes/d2pcbb_")
@@ -138,6 +138,27 @@ class Annotate(InFolder):
         meros("createdb", *self.targets, "bare")
         (row,) = annotate("--no-segment", write("q.pdb", pdb(CYTOCHROME)), "bare")
         self.assertEqual((row["status"], row["cath"], row["confidence"]), ("match", "", row["p_superfamily"]))
+
+    def test_a_class_or_an_architecture_is_no_label(self):
+        """It is not called, and is no rival of the codes below it."""
+        query, rows = write("q.pdb", pdb(example_trace("cytochromes/d1crj__"))), {}
+        for label in ("", "1", "1.10", "1.10.760", "42"):
+            write("labels.tsv", f"d1crj__\t{label}\nd1lfma_\t1.10.760.10\n")
+            meros("createdb", "--labels", "labels.tsv", *self.targets[:2], "mixed")
+            (rows[label],) = annotate("--no-segment", query, "mixed")
+        self.assertEqual((rows["1"], rows["1.10"]), (rows[""], rows[""]))
+        self.assertEqual([rows[label]["cath"] for label in ("", "1.10.760", "42")], ["1.10.760.10", "1.10.760", "42"])
+
+    def test_a_relative_beyond_the_candidates_that_a_batch_holds(self):
+        """Mirror images embed as the query does, so 505 of them come before its relative."""
+        query = CHEMOKINE[:45]
+        write("targets.tar", tar({f"mirror{n}x.pdb": pdb(query * (-1, 1, 1)) for n in range(505)}))
+        meros("createdb", "targets.tar", write("relative.pdb", pdb(CHEMOKINE[:47])), "crowded")
+        write("q.pdb", pdb(query))
+        for candidates, aligned in ((505, 505), (2**31 - 1, 506)):
+            (row,) = annotate("--no-segment", "--candidates", candidates, "q.pdb", "crowded")
+            self.assertEqual(record("out")["counts"]["alignments"], aligned)
+            self.assertEqual(row["target"] == "relative", aligned == 506)
 
     def test_choppings_and_odd_names(self):
         numbers = [*range(-3, 50), (49, "A"), *range(50, 100)]

@@ -27,14 +27,14 @@ class Fragments(InFolder):
         write("even.tar", tar(dict(list(files.items())[1::2])))
         meros("createdb", write("target.pdb", pdb(walk(30))), "db")
 
-    def annotate(self, domains_of, *options, prefix="out"):
+    def annotate(self, domains_of, *options, prefix="out", status=0):
         """`domains_of` gives a fragment's domains in UniProt's numbering; those outside it are left out."""
         lines = []
         for number, (name, start) in enumerate(zip(self.names, STARTS, strict=True), 1):
             inside = [(a - start + 1, b - start + 1) for a, b in domains_of(number) if start <= a and b < start + 1400]
             lines.append(f"{name}\t{','.join(f'{a}-{b}' for a, b in inside)}\n")
         write("cuts.tsv", "".join(lines) + "other\t1-10\n")
-        meros("annotate", "--choppings", "cuts.tsv", *options, "odd.tar", "even.tar", "db", prefix)
+        meros("annotate", "--choppings", "cuts.tsv", *options, "odd.tar", "even.tar", "db", prefix, status=status)
         rows = read_table(f"{prefix}_domains.tsv")
         return {row["chopping"]: int(row["chain"].split("-")[2][1:]) for row in rows}, rows
 
@@ -58,6 +58,21 @@ class Fragments(InFolder):
         found, rows = self.annotate(lambda number: cuts.get(number, []))
         self.assertEqual(found, {"975-1020": 3, "1371-1395": 4, "1396-1440": 5})
         self.assertCountEqual([row["q_len"] for row in rows], ["46", "25", "45"])
+
+    def test_an_unlisted_fragment_yields_to_the_listed_domains(self):
+        write("cuts.tsv", f"{self.names[0]}\t11-40,1101-1130\n")
+        files = [write(f"{name}.pdb", text) for name, text in (fragment(1, 1), fragment(2, 201))]
+        meros("annotate", "--choppings", "cuts.tsv", *files, "db", "out")
+        found = [row["chopping"] for row in read_table("out_domains.tsv")]
+        self.assertEqual(found, ["11-40", "1101-1130", "201-1100_1131-1600"])
+
+    def test_missing_and_refused_fragments(self):
+        """Their regions go to the nearest that are left."""
+        kept = dict(fragment(number, STARTS[number - 1]) for number in (3, 7))
+        write("odd.tar", tar({f"{name}.pdb": text for name, text in kept.items()}))
+        write("even.tar", tar({f"{self.names[3]}.pdb": "no atoms"}))
+        found, _ = self.annotate(lambda _: [(11, 40), (871, 900), (1301, 1330), (1601, 1630)], status=3)
+        self.assertEqual(found, {"871-900": 3, "1301-1330": 3, "1601-1630": 7})
 
     def test_a_protein_without_domains_has_one_row(self):
         _, rows = self.annotate(lambda number: [(1301, 1340)] if number == 1 else [])

@@ -5,11 +5,12 @@ import unittest
 
 import numpy as np
 
-from structures import example_trace, pdb, read_table, write
+from structures import example_trace, pdb, read_table, walk, write
 from support import class_scratch, main, meros, table
 
 SOURCES = ("cytochromes/d1crj__", "cytochromes/d1lfma_", "ldh/1ceq_A", "2sdf")
 SHARED_COLUMNS = "query,target,q_len,t_len,ali_len,seq_id,q_tm,t_tm,max_tm,rmsd,cigar,q_transform,t_transform,lddt"
+TENS = ",".join(f"{first}-{first + 9}" for first in range(1, 1000, 10))
 RULES = {"-k": 1, "--candidates": 300, "-s": -1, "-m": 0.5, "-c": 0.7, "-e": 1e9}
 
 
@@ -132,6 +133,20 @@ class Search(unittest.TestCase):
                 want = gain(query, target, every[query]) - gain(query, target, few)
                 self.assertAlmostEqual(changes[-1], want, delta=0.005)
         self.assertGreater(np.abs(changes).max(), 0.05)
+
+    def test_more_candidates_than_one_round_aligns(self):
+        """A round has up to 4,096 pairs for each thread."""
+        folder = self.folder
+        cuts = write(folder / "cuts", "".join(f"c{n}\t{TENS}\n" for n in range(42)))
+        chains = [write(folder / f"c{n}.pdb", pdb(walk(1000, n))) for n in range(42)]
+        meros("createdb", "--choppings", cuts, *chains, folder / "tens")
+        for columns in ("target,score,q_tm", "target,score,cigar"):
+            every, tables = ("-k", 2**31 - 1, "-m", 0, "-c", 0, "-f", "--format", columns), []
+            for threads in (1, 2):
+                meros("search", *every, "-t", threads, self.inputs / "p0_21.pdb", folder / "tens", folder / "all", "tmp")
+                tables.append((folder / "all_search.tsv").read_text().splitlines())
+            self.assertEqual(len(tables[0]), 4200)
+            self.assertEqual(*tables)
 
     def test_default_table_and_metadata(self):
         self.search("--metadata_json")
