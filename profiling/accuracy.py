@@ -5,7 +5,6 @@ Intervals hold 95% of the means over superfamilies drawn with replacement. A cha
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -16,6 +15,7 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "models/train"))
 from corpus import Entry, Integers, iou, node, of_split, overlaps, parse_chopping, read_set
+from cpu_time import run
 from relatives import mean_and_interval
 from sets import Structure, write_traces
 
@@ -26,10 +26,6 @@ Row = tuple[str, Sequence[float], Sequence[str]]  # what is measured, each case'
 
 def write_inputs(folder: Path, entries: Sequence[Entry]) -> Path:
     return write_traces(folder / "in", [Structure(entry.name, entry.sequence, entry.ca) for entry in entries])
-
-
-def run(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def segment(meros: Path, options: Sequence[str], chains: Sequence[Entry]) -> list[tuple[Integers, float]]:
@@ -96,7 +92,7 @@ def classification(meros: Path, options: Sequence[str], data: Path, split: str) 
     everything = read_set(data / "cath.npz")
     known, domains = {node(d.label, 3) for d in of_split(everything, "train")}, of_split(everything, split)
     with tempfile.TemporaryDirectory() as folder:
-        lines = run(meros, "classify", *options, write_inputs(Path(folder), domains)).splitlines()
+        lines = run(meros, "classify", *options, write_inputs(Path(folder), domains)).stdout.splitlines()
     rows = {row[0]: row for row in (line.split("\t") for line in lines)}
 
     def right(cases: Sequence[Entry], depth: int) -> tuple[list[bool], list[str]]:

@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sets
-from annotation_trials import DECOYS, Trial, draw_trials, read_rows, residues_of, write_trials
+from annotation_trials import DECOYS, Trial, draw_trials, residues_of, write_trials
 from corpus import node
 from relatives import mean_and_interval
 from sets import Structure
+from text_tables import read_rows
 
 HERE = Path(__file__).resolve().parent
 SURE = 0.9

@@ -1,6 +1,5 @@
 """Queries whose CATH codes are known residue by residue, for fitting and for measuring `meros annotate`."""
 
-import csv
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -45,11 +44,6 @@ class Trial(NamedTuple):
 
 def residues_of(chopping: str, length: int) -> NDArray[np.bool_]:
     return parse_chopping(chopping, length) > 0
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
 def longest_run(flags: NDArray[np.bool_]) -> slice:

@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import resource
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -13,9 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from boundary_scores import Counts, Prediction, cut_counts, merit, predict, scores, whole_counts
-from measure import time_once
+from cpu_time import cpu_seconds_and_peak
 from sets import Structure, from_npz
 from template_sets import true_cuts, write_fasta, write_templates
+from text_tables import markdown
 
 IDENTITIES = (0.25, 0.95)
 RESAMPLINGS = 10000
@@ -43,8 +43,7 @@ def gain(counts: Counts, other: Counts) -> str:
 
 
 def print_table(header: str, rows: Sequence[Sequence[object]]) -> None:
-    names = header.split("; ")
-    print("", *("| " + " | ".join(map(str, row)) + " |" for row in [names, ["---"] * len(names), *rows]), sep="\n")
+    print("", markdown(header.split("; "), rows), sep="\n")
 
 
 def peaks(average: Sequence[float], width: int, least: float) -> list[int]:
@@ -112,9 +111,7 @@ class Benchmark:
     def timed(self, case: str, chains: Sequence[Structure], *options: object) -> list[object]:
         fasta = write_fasta(self.work / "timed.fasta", chains)
         command = [self.given.build / "meros", "boundaries", "-d", self.given.devices, "-t", 1, *options]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        _, peak = time_once([*command, fasta, self.work / "timed"])
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        seconds, peak = cpu_seconds_and_peak([*command, fasta, self.work / "timed"])
         residues = sum(len(chain.sequence) for chain in chains)
         rates = (f"{len(chains) / seconds:,.1f}", f"{residues / seconds:,.0f}")
         return [case, f"{len(chains):,}", f"{seconds:.2f}", *rates, peak >> 20]
@@ -151,7 +148,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=("accuracy", "speed"))
     parser.add_argument("chains", type=Path, help="a packed set of cut chains, with splits")
-    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     parser.add_argument("--devices", default="cpu")
     parser.add_argument("--without-shortcuts", type=Path, metavar="FOLDER", help="weights that were trained so")
     parser.add_argument("--copies", type=int, default=26, help="of the set, in the large library [%(default)s]")

@@ -1,7 +1,5 @@
 """Scores predicted cuts against true ones, and runs `meros boundaries` to get them."""
 
-import csv
-import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cpu_time import run
 from sets import Structure
 from template_sets import true_cuts, write_fasta
+from text_tables import read_rows
 
 TOLERANCE = 20
 Counts = NDArray[np.int64]  # [..., chain, 3]: right, true and said
@@ -25,16 +25,11 @@ class Prediction(NamedTuple):
     has_template: bool
 
 
-def rows(path: str) -> list[dict[str, str]]:
-    with open(path) as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
 def predict(meros: Path, work: Path, chains: Sequence[Structure], *options: object) -> list[Prediction]:
     fasta, prefix = write_fasta(work / "queries.fasta", chains), work / "out"
-    subprocess.run(list(map(str, [meros, "boundaries", *options, fasta, prefix])), check=True, stderr=subprocess.PIPE)
+    run(meros, "boundaries", *options, fasta, prefix)
     residues = defaultdict(list)
-    for row in rows(f"{prefix}_residues.tsv"):
+    for row in read_rows(f"{prefix}_residues.tsv"):
         residues[row["sequence"]].append(row)
     return [
         Prediction(
@@ -44,7 +39,7 @@ def predict(meros: Path, work: Path, chains: Sequence[Structure], *options: obje
             [float(residue["template_average"]) for residue in residues[row["sequence"]]],
             row["templates"] != "0",
         )
-        for row in rows(f"{prefix}_boundaries.tsv")
+        for row in read_rows(f"{prefix}_boundaries.tsv")
     ]
 
 

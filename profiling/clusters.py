@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Time and purity of `meros cluster` on a database whose domains are labelled, in CATH's or SCOP's four levels."""
 
 import argparse

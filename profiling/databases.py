@@ -4,14 +4,12 @@
 import argparse
 import json
 import os
-import resource
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from measure import time_once
+from cpu_time import cpu_seconds_and_peak, run
 
 ROOT = Path(__file__).resolve().parents[1]
 TED_ROWS = 365_000_000
@@ -83,10 +81,8 @@ def show(case: str, rows: int, seconds: float, remark: str = "") -> None:
 
 
 def time_command(case: str, rows: int, *command: object) -> None:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    _, peak = time_once(command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    show(case, rows, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, f"{peak / 1e6:.0f} MB")
+    seconds, peak = cpu_seconds_and_peak(command)
+    show(case, rows, seconds, f"{peak / 1e6:.0f} MB")
 
 
 def main() -> None:
@@ -95,11 +91,10 @@ def main() -> None:
     parser.add_argument("-t", "--threads", default="1")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     options = parser.parse_args()
-    meros, threads, rows = options.build / "meros", options.threads, options.millions * 1_000_000
+    meros, threads, rows = options.build / "meros", options.threads, options.millions * 10 * BLOCK
 
     def time_filter(case: str, name: Path, count: int, *arguments: str) -> None:
-        command = [options.build / "bench_filter", name, threads, *arguments]
-        opening, filtering, left = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
+        opening, filtering, left = run(options.build / "bench_filter", name, threads, *arguments).stdout.split()
         assert int(left) == (count // KINDS if arguments else count), case
         show(case, count, float(filtering if arguments else opening))
 

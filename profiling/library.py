@@ -4,8 +4,6 @@
 usage: library.py SET.npz [DEVICE]   after building meros, meros_shared and bench_library
 """
 
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import sets
+from cpu_time import children_seconds, run
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 sys.path.insert(0, str(BUILD / "python"))
@@ -32,17 +31,13 @@ def least_in_python(call: Callable[[], object]) -> float:
 
 
 def least_in_c(stage: str, inputs: Path, db: Path) -> float:
-    command = [BUILD / "bench_library", DEVICE, stage, inputs, db, SECONDS]
-    return float(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout)
+    return float(run(BUILD / "bench_library", DEVICE, stage, inputs, db, SECONDS).stdout)
 
 
 def whole_command(*arguments: object) -> float:
-    def clock() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) if DEVICE == "cpu" else now()
-
+    clock = children_seconds if DEVICE == "cpu" else now
     start = clock()
-    command = [BUILD / "meros", *arguments, "-d", DEVICE, "-t", 1]
-    subprocess.run(list(map(str, command)), capture_output=True, check=True)
+    run(BUILD / "meros", *arguments, "-d", DEVICE, "-t", 1)
     return clock() - start
 
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Precision of multi-domain search, as Merizo-search's paper measures it, beside Foldseek if it is on the PATH.
 
 The database holds CATH's domains of the chains; Foldseek's holds the chains whole. What WORK holds already is reused.
@@ -8,13 +9,14 @@ import random
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import groupby
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from cpu_time import cpu_seconds
-from sets import Structure, from_npz, write_traces
+import numpy as np
+
+from cpu_time import cpu_seconds, run
+from sets import Structure, chopping_of, from_npz, write_traces
 
 Architecture = list[tuple[str, ...]]  # each domain's CATH code, in chain order
 Hits = dict[str, set[str]]
@@ -31,20 +33,12 @@ class Chain(NamedTuple):
 def classified_chains(path: Path) -> Iterator[Chain]:
     for structure in from_npz(path):
         assert structure.domain is not None
-        pieces = defaultdict(list)
-        for number, run in groupby(enumerate(structure.domain.tolist(), 1), key=lambda residue: residue[1]):
-            places = [place for place, _ in run]
-            pieces[number].append(f"{places[0]}-{places[-1]}")
-        pieces.pop(0, None)
+        numbers = [number for number in dict.fromkeys(structure.domain.tolist()) if number]
         codes = structure.label.split(",")
         if all(codes):
-            chopping = ",".join("_".join(own) for own in pieces.values())
-            yield Chain(
-                structure,
-                [tuple(codes[number - 1].split(".")) for number in pieces],
-                chopping,
-                structure.split != "train",
-            )
+            architecture = [tuple(codes[number - 1].split(".")) for number in numbers]
+            chopping = ",".join(chopping_of(np.flatnonzero(structure.domain == number)) for number in numbers)
+            yield Chain(structure, architecture, chopping, structure.split != "train")
 
 
 def choose(chains: list[Chain], others: int, queries: int) -> tuple[list[Chain], list[Chain]]:
@@ -104,7 +98,7 @@ def main() -> None:
         write_traces(work / "queries", [chain.structure for chain in queries])
         (work / "cuts.tsv").write_text("".join(f"{chain.structure.name}\t{chain.chopping}\n" for chain in targets))
         cuts = ["--choppings", work / "cuts.tsv"]
-        cpu_seconds(given.meros, "createdb", "-t", given.threads, *cuts, work / "targets", work / "db")
+        run(given.meros, "createdb", "-t", given.threads, *cuts, work / "targets", work / "db")
 
     print(f"{len(queries)} queries against {len(targets)} chains. Pairs of figures are superfamily / fold.\n")
     print("| search | hits | CPU s | queries with hits | true hits | precision | over 2 domains | own chain counted |")
@@ -125,7 +119,7 @@ def main() -> None:
 
     if shutil.which("foldseek"):
         threads = ["--threads", given.threads]
-        cpu_seconds("foldseek", "createdb", work / "targets", work / "whole", *threads)
+        run("foldseek", "createdb", work / "targets", work / "whole", *threads)
         options = ["-c", "0.8", "--cov-mode", "2", "--alignment-type", "2", "-e", "0.01"]
         paths = (work / name for name in ("queries", "whole", "foldseek.m8", "tmp"))
         seconds, _ = cpu_seconds("foldseek", "easy-search", *paths, *options, *threads)

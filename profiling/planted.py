@@ -5,11 +5,13 @@ Only the files that a scan streams are whole. The others are sparse: they hold j
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cpu_time import run
+from sets import Structure, write_traces
 
 DIM = 128
 BLOCK = 1 << 18
@@ -21,19 +23,14 @@ STREAMED = ("int8_rows", "roundings", "lengths")
 
 def write_queries(folder: Path, count: int, random: np.random.Generator) -> list[NDArray[np.float32]]:
     """Compact random walks of 60 to 160 residues."""
-    folder.mkdir()
     traces = []
-    for q in range(count):
+    for _ in range(count):
         ca = np.zeros((int(random.integers(60, 161)), 3))
         for i in range(1, len(ca)):
             step = random.normal(size=3) - 0.05 * ca[i - 1]
             ca[i] = ca[i - 1] + 3.8 * step / np.linalg.norm(step)
-        lines = (
-            f"ATOM  {i:5}  CA  ALA A{i:4}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           C\n"
-            for i, (x, y, z) in enumerate(ca, 1)
-        )
-        (folder / f"q{q:04}.pdb").write_text("".join(lines))
         traces.append(ca.astype(np.float32))
+    write_traces(folder, [Structure(f"q{q:04}", "A" * len(ca), ca) for q, ca in enumerate(traces)])
     return traces
 
 
@@ -75,15 +72,12 @@ def plant(files: dict[str, int], row: int, unit: NDArray[np.float32], ca: NDArra
         os.pwrite(files[RECORDS[key]], np.array([start, start + len(record)], np.int64).tobytes(), 16 * row)
 
 
-def write_manifest(folder: Path, rows: int, small: Path) -> None:
-    """The embedder comes from the database `small`. Only its checksum is read by a search."""
-    seed = json.loads(small.with_suffix(".json").read_text())
-    shutil.copy(small.parent / seed["embedder"], folder / "embedder")
-    keys = [path.name for path in folder.iterdir()]
-    files = {key: {"bytes": (folder / key).stat().st_size, "xxh3": "0"} for key in keys}
+def write_manifest(folder: Path, rows: int, source: str, checksum: str) -> None:
+    """Of all the folder's files. They get the embedder's checksum, as only `selftest` reads any other."""
+    files = {path.name: {"bytes": path.stat().st_size, "xxh3": checksum} for path in folder.iterdir()}
     manifest = {"format": "meros-database", "format_version": 1, "DB_SIZE": rows, "DB_DIM": DIM, "min_cosine": -1.0}
-    manifest |= {"embedder_source": "bundled", "files": files | {"embedder": seed["files"]["embedder"]}}
-    (folder / "db.json").write_text(json.dumps(manifest | {key: key for key in keys}))
+    manifest |= {"embedder_source": source, "files": files}
+    (folder / "db.json").write_text(json.dumps(manifest | {key: key for key in files}))
 
 
 def make(meros: Path, device: str, work: Path, rows: int, queries: int, k: int) -> dict[str, list[str]]:
@@ -91,7 +85,7 @@ def make(meros: Path, device: str, work: Path, rows: int, queries: int, k: int) 
     random = np.random.default_rng(1)
     traces = write_queries(work / "queries", queries, random)
     for command, output in (("embed", "embedded"), ("createdb", "small")):
-        subprocess.run([meros, command, "-d", device, work / "queries", work / output], check=True, capture_output=True)
+        run(meros, command, "-d", device, work / "queries", work / output)
     asked = normalised(np.load(work / "embedded.npy"))
     folder = work / "large"
     folder.mkdir()
@@ -106,6 +100,8 @@ def make(meros: Path, device: str, work: Path, rows: int, queries: int, k: int) 
     for file in files.values():
         os.fsync(file)
         os.close(file)
-    write_manifest(folder, rows, work / "small")
+    small = json.loads((work / "small.json").read_text())
+    shutil.copy(work / small["embedder"], folder / "embedder")
+    write_manifest(folder, rows, "bundled", small["files"]["embedder"]["xxh3"])
     cosines = (asked.astype(np.float64) @ units.T.astype(np.float64)).astype(np.float32)
     return {f"q{q:04}": [f"row{r}" for r in places[np.lexsort((places, -cosines[q]))[:k]]] for q in range(queries)}

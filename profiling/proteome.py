@@ -3,7 +3,6 @@
 
 import argparse
 import gzip
-import io
 import itertools
 import json
 import os
@@ -11,7 +10,6 @@ import random
 import signal
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,13 +24,8 @@ Model = tuple[str, bytes]
 
 def pack(path: Path, models: Sequence[Model], count: int) -> Path:
     """Repeats the models, each time under new names."""
-    with tarfile.open(path, "w") as archive:
-        for number, (name, content) in zip(range(count), itertools.cycle(models)):
-            member = tarfile.TarInfo(f"{number // len(models)}-{name}")
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-            archive.members.clear()  # type: ignore[attr-defined]
-    return path
+    numbered = zip(range(count), itertools.cycle(models))
+    return sets.write_tar(path, ((f"{n // len(models)}-{name}", content) for n, (name, content) in numbered))
 
 
 def show(case: str, count: int, command: Sequence[object]) -> tuple[float, int]:

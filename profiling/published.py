@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times the opening of Merizo-search's files: a small-layout database of the size of its CATH one, and the weights.
 
 usage: published.py MEROS STRUCTURE SCRATCH [WEIGHTS]
@@ -6,7 +7,6 @@ Needs PyTorch, which writes the database and is the peer that reads it.
 """
 
 import pickle
-import resource
 import shutil
 import sys
 from pathlib import Path
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from measure import time_once
+from cpu_time import cpu_seconds_and_peak
 
 DOMAINS, LENGTH = 500_000, 150
 PEER = "import pickle, sys, torch; torch.load(sys.argv[1] + '.pt'); pickle.load(open(sys.argv[1] + '.index', 'rb'))"
@@ -30,15 +30,9 @@ def write_database(prefix: Path, count: int) -> Path:
     return prefix
 
 
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def report(case: str, *command: object) -> None:
-    start = processor_seconds()
-    peak = time_once(command)[1]
-    print(f"| {case} | {processor_seconds() - start:.2f} | {peak / 1e6:.0f} |", flush=True)
+    seconds, peak = cpu_seconds_and_peak(command)
+    print(f"| {case} | {seconds:.2f} | {peak / 1e6:.0f} |", flush=True)
 
 
 def main(meros: str, structure: str, scratch: Path, weights: list[str]) -> None:

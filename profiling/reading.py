@@ -1,15 +1,15 @@
+#!/usr/bin/env python3
 """Prints the tables of reading.md: what reading costs by format, container and shard, and how its memory grows."""
 
 import argparse
 import gzip
-import io
-import subprocess
-import tarfile
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from cpu_time import run
 from measure import AFRESH
+from sets import write_tar
 
 Files = Iterable[tuple[str, bytes]]
 REPEATS = 20
@@ -28,23 +28,17 @@ def as_pdb(mmcif: bytes) -> bytes:
 
 
 def pack(path: Path, files: Files) -> Path:
-    if not path.suffix:
-        path.mkdir()
-        for name, content in files:
-            (path / name).write_bytes(content)
-        return path
-    with tarfile.open(path, "w", format=tarfile.GNU_FORMAT) as archive:
-        for name, content in files:
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            archive.addfile(info, io.BytesIO(content))
+    if path.suffix:
+        return write_tar(path, files)
+    path.mkdir()
+    for name, content in files:
+        (path / name).write_bytes(content)
     return path
 
 
 def measure(program: Path, path: Path, shards: int = 1, runs: int = 3) -> tuple[int, float, int]:
     """Models, CPU seconds and peak bytes of the fastest run."""
-    command = [*AFRESH, str(program), "1", str(shards), str(path)]
-    lines = [subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split() for _ in range(runs)]
+    lines = [run(*AFRESH, program, 1, shards, path).stdout.split() for _ in range(runs)]
     return min((int(models), float(seconds), int(peak)) for models, seconds, peak in lines)
 
 

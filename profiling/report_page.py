@@ -5,7 +5,6 @@ import argparse
 import json
 import os
 import re
-import resource
 import statistics
 import tempfile
 import time
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import sets
 from browser import Browser
-from measure import time_once
+from cpu_time import cpu_seconds_and_peak
 from proteome import pack
 
 HERE = Path(__file__).resolve().parent
@@ -28,16 +27,8 @@ ACTIONS = {
 }
 
 
-def cost(command: Sequence[object]) -> tuple[float, int]:
-    """CPU seconds and peak memory."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    peak = time_once(command)[1]
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak
-
-
 def compare(case: str, command: Sequence[object]) -> None:
-    runs = [cost([*command, *flags]) for flags in ([], ["--report"])]
+    runs = [cpu_seconds_and_peak([*command, *flags]) for flags in ([], ["--report"])]
     print(f"| {case} | " + " | ".join(f"{seconds:.1f} s, {peak / 1e6:.0f} MB" for seconds, peak in runs) + " |")
 
 

@@ -2,9 +2,7 @@
 
 import json
 import re
-import resource
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +10,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from cpu_time import children_seconds, run
+
 Hits = dict[str, list[str]]  # from a query to its targets
 EVERY_HIT = ("-m", 0, "-c", 0)
-
-
-def run(*command: object) -> str:
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{command[0]} ended with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done.stdout
 
 
 def name_of(file: str | Path) -> str:
@@ -63,15 +56,8 @@ class Bench:
 
 
 def meros(bench: Bench, queries: Path, table: Path, options: Sequence[object]) -> None:
-    options = [
-        "-d",
-        bench.device,
-        "-t",
-        bench.threads,
-        "--format",
-        "query,target,p_superfamily,p_fold,evalue",
-        *options,
-    ]
+    columns = "query,target,p_superfamily,p_fold,evalue"
+    options = ["-d", bench.device, "-t", bench.threads, "--format", columns, *options]
     run(bench.meros, "search", *options, queries, bench.meros_database(), bench.scratch / "meros", "tmp")
     (bench.scratch / "meros_search.tsv").rename(table)
 
@@ -99,7 +85,7 @@ def gtalign(bench: Bench, queries: Path, table: Path) -> None:
 
 def tmalign(bench: Bench, queries: Path, table: Path) -> None:
     def align(query: Path, target: Path) -> tuple[str, str, float, float]:
-        first, second = re.findall(r"TM-score= *([\d.]+)", run("TMalign", query, target))[:2]
+        first, second = re.findall(r"TM-score= *([\d.]+)", run("TMalign", query, target).stdout)[:2]
         return name_of(query), name_of(target), float(first), float(second)
 
     with ThreadPoolExecutor(bench.threads) as pool:
@@ -151,11 +137,6 @@ def searchers(candidates: Sequence[int], fast_candidates: Sequence[int]) -> Iter
         yield Searcher("TM-align", "TM-align", 2, tmalign)
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def outcome_of(searcher: Searcher, bench: Bench, queries: Sequence[Path]) -> Outcome:
     """Searches, unless the folder holds the same search already. Making a database is not timed."""
     table = bench.out / (re.sub(r"\W+", "-", searcher.name) + ".tsv")
@@ -167,8 +148,10 @@ def outcome_of(searcher: Searcher, bench: Bench, queries: Sequence[Path]) -> Out
         for query in queries:
             shutil.copy(query, bench.scratch / "queries")
         searcher.prepare(bench)
-        cpu, wall = cpu_seconds(), time.perf_counter()
+        cpu, wall = children_seconds(), time.perf_counter()
         searcher.search(bench, bench.scratch / "queries", table)
-        record.write_text(json.dumps({"queries": names, "took": [cpu_seconds() - cpu, time.perf_counter() - wall]}))
+        record.write_text(
+            json.dumps({"queries": names, "took": [children_seconds() - cpu, time.perf_counter() - wall]})
+        )
         shutil.rmtree(bench.scratch)
     return Outcome(searcher, len(queries), table, *json.loads(record.read_text())["took"])

@@ -8,7 +8,7 @@ Needs NumPy and Matplotlib.
 import argparse
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ import numpy as np
 from relatives import Labels, mean_and_interval
 from searchers import Bench, Hits, Outcome, name_of, outcome_of, read_hits, searchers
 from sets import from_npz, write_traces
+from text_tables import markdown
 
 PROBABILITY_EDGES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1.01)
 E_VALUES = (0.001, 0.01, 0.1, 1, 10)
@@ -58,14 +59,8 @@ class Report:
         yield markdown([*header, "queries a second"], map(self.row, self.runs))
         ours, peers = ([run for run in self.runs if run.name.startswith("meros") == own] for own in (True, False))
         if ours and peers:
-            header = [
-                "top hits of",
-                "beside",
-                "meros wrong",
-                "the peer wrong",
-                "only meros right",
-                "only the peer right",
-            ]
+            header = ["top hits of", "beside", "meros wrong", "the peer wrong"]
+            header += ["only meros right", "only the peer right"]
             yield markdown(header, (self.duel(own, peer) for own in ours[:1] + ours[1:][-1:] for peer in peers))
 
     def row(self, run: Run) -> list[object]:
@@ -76,10 +71,6 @@ class Report:
     def duel(self, ours: Run, peer: Run) -> list[object]:
         we, they = np.array(self.right(ours)), np.array(self.right(peer))
         return [ours.name, peer.name, (~we).sum(), (~they).sum(), (we & ~they).sum(), (they & ~we).sum()]
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def calibration_tables(labels: Labels, outcome: Outcome) -> Iterator[str]:

@@ -1,18 +1,18 @@
+#!/usr/bin/env python3
 """Times the server beside the command line, on the same structures, and checks that their hits are the same.
 
-python3 profiling/serve.py build/meros FOLDER DB
+profiling/serve.py build/meros FOLDER DB
 """
 
 import argparse
-import resource
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cpu_time
 from serve_client import Server
 
 CLIENTS = 50
@@ -23,8 +23,7 @@ def processor_seconds(server: Server | None) -> float:
     """Of the server, or else of the commands that have ended."""
     if server:
         return time.clock_gettime(~server.process.pid << 3 | 2)  # Linux's number for another process's clock
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
+    return cpu_time.children_seconds()
 
 
 def measure(
@@ -66,8 +65,7 @@ def main() -> None:
     def run(inputs: Sequence[Path]) -> str:
         with tempfile.TemporaryDirectory() as folder:
             more = ["tmp", "--output_headers"] if given.command == "easy-search" else []
-            words = [given.program, given.command, *shared, *inputs, given.database, f"{folder}/out", *more]
-            subprocess.run(words, check=True, capture_output=True)
+            cpu_time.run(given.program, given.command, *shared, *inputs, given.database, f"{folder}/out", *more)
             return Path(f"{folder}/out_{TABLES[given.command]}").read_text(encoding="utf-8")
 
     def post(inputs: Sequence[Path]) -> str:

@@ -1,10 +1,12 @@
-"""Packed sets of structures, the form in which the benchmarks take their input.
+"""Sets of structures, in the forms in which the benchmarks take their input: packed, as files, or in a tar.
 
 usage: sets.py SET.npz OUT [STEP]   packs every STEP-th structure of a set from the shared folder
 """
 
+import io
 import sys
-from collections.abc import Sequence
+import tarfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +67,22 @@ def write_traces(folder: Path, structures: Sequence[Structure]) -> Path:
     for structure in structures:
         (folder / f"{structure.name}.pdb").write_text(pdb_text(structure))
     return folder
+
+
+def write_tar(path: Path, files: Iterable[tuple[str, bytes]]) -> Path:
+    with tarfile.open(path, "w", format=tarfile.GNU_FORMAT) as archive:
+        for name, content in files:
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+            archive.members.clear()  # type: ignore[attr-defined]
+    return path
+
+
+def chopping_of(residues: NDArray[np.int64]) -> str:
+    """Of one domain's residues, which count from 0."""
+    runs = np.split(residues + 1, np.flatnonzero(np.diff(residues) > 1) + 1)
+    return "_".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def of_length(structures: Sequence[Structure], length: int, count: int) -> list[Structure]:

@@ -3,7 +3,6 @@
 `meros createdb --choppings` gives the same templates. This one leaves out the embeddings, which take nearly all of
 that command's time and which `meros boundaries` never reads."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from planted import FIXED, RECORDS
-from sets import Structure
+from planted import FIXED, RECORDS, write_manifest
+from sets import Structure, chopping_of
 
-XXH3_OF_NOTHING = "2d06800538d394c2"  # only the embedder's checksum is read
+XXH3_OF_NOTHING = "2d06800538d394c2"
 
 
 def domains_of(chain: Structure) -> NDArray[np.int64]:
@@ -27,11 +26,6 @@ def true_cuts(chain: Structure) -> list[int]:
     domain = domains_of(chain)
     inside = np.flatnonzero(domain)
     return [int(inside[k] + inside[k + 1] + 1) // 2 for k in np.flatnonzero(np.diff(domain[inside]))]
-
-
-def chopping_of(residues: NDArray[np.int64]) -> str:
-    runs = np.split(residues + 1, np.flatnonzero(np.diff(residues) > 1) + 1)
-    return "_".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def write_fasta(path: Path, chains: Iterable[Structure]) -> Path:
@@ -70,8 +64,5 @@ def write_templates(folder: Path, chains: Sequence[Structure], knows_domains: bo
     np.array(sizes, "<i4")[:, 0].tofile(folder / "lengths")
     np.array(first_rows, "<i8").tofile(folder / "chains")
     (folder / "embedder").touch()
-    listed = {path.name: {"bytes": path.stat().st_size, "xxh3": XXH3_OF_NOTHING} for path in folder.iterdir()}
-    manifest = {"format": "meros-database", "format_version": 1, "DB_SIZE": len(sizes), "DB_DIM": 128, "files": listed}
-    manifest |= {"embedder_source": "none", "min_cosine": -1.0}
-    (folder / "db.json").write_text(json.dumps(manifest | {key: key for key in listed}))
+    write_manifest(folder, len(sizes), "none", XXH3_OF_NOTHING)
     return folder / "db"

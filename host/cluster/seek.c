@@ -121,7 +121,7 @@ meros_status meros_cluster_seek(cluster_run *run, cluster_seeker *seekers, int32
     const int32_t k = MIN(available, run->options->candidates);
     const size_t seeker_bytes = 2 * sizeof(meros_neighbour) * k + sizeof(float[MEROS_DIM]);
     const size_t fitting = run->options->memory / seeker_bytes;
-    const int32_t step = (int32_t)MIN(fitting + 1, (size_t)count);
+    const int32_t step = fitting < (size_t)count ? (int32_t)fitting + 1 : count;
     const cluster_lists lists = {k, calloc(step, k * sizeof(meros_neighbour)), calloc(step, sizeof(int32_t))};
     meros_status status = lists.neighbours && lists.found ? MEROS_OK : meros_out_of_memory(err);
     for (int32_t first = 0; !status && first < count; first += step)

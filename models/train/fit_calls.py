@@ -19,10 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sets
-from annotation_trials import DECOYS, Trial, draw_trials, read_rows, residues_of, write_trials
+from annotation_trials import DECOYS, Trial, draw_trials, residues_of, write_trials
 from c_library import ROOT
 from call_features import Vote, features, packing_of
 from corpus import node
+from text_tables import read_rows
 
 CANDIDATES, FIRST_STEP = 100, 20
 COLUMNS = "query,emb_rank,target,q_tm,t_tm,p_superfamily,p_fold,seq_id"

@@ -143,7 +143,9 @@ class Search(unittest.TestCase):
         for columns in ("target,score,q_tm", "target,score,cigar"):
             every, tables = ("-k", 2**31 - 1, "-m", 0, "-c", 0, "-f", "--format", columns), []
             for threads in (1, 2):
-                meros("search", *every, "-t", threads, self.inputs / "p0_21.pdb", folder / "tens", folder / "all", "tmp")
+                meros(
+                    "search", *every, "-t", threads, self.inputs / "p0_21.pdb", folder / "tens", folder / "all", "tmp"
+                )
                 tables.append((folder / "all_search.tsv").read_text().splitlines())
             self.assertEqual(len(tables[0]), 4200)
             self.assertEqual(*tables)
