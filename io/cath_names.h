@@ -11,8 +11,9 @@ typedef struct {
     meros_map start_of;
 } meros_cath_names;
 
-/* The caller frees the names, also on failure. `source` is for messages. */
+/* The caller frees the names, also on failure. */
 meros_status meros_cath_names_read(meros_cath_names *names, const char *path, meros_error *err);
+/* The same from the text that a database kept. `source` is for messages. */
 meros_status meros_cath_names_parse(meros_cath_names *names, meros_span text, const char *source, meros_error *err);
 /* Empty if the code has no name. */
 meros_span meros_cath_name(const meros_cath_names *names, const char *code);

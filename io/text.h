@@ -12,9 +12,12 @@ typedef struct {
     size_t length;
 } meros_span;
 
-/* The text in `bytes`, which it rewrites in place: no byte-order mark, and every line ended by LF alone.
- * Refuses UTF-16, binary data and escape codes, with a message that lacks a subject ("holds binary data"). */
+/* The text in `bytes`, which it rewrites or replaces: UTF-16 as UTF-8, no byte-order mark, and every line ended by LF
+ * alone. Refuses binary data and escape codes, with a message that lacks a subject ("holds binary data"). */
 meros_status meros_text_clean(meros_span *text, meros_buffer *bytes, meros_error *err);
+
+/* The length of the start that is valid UTF-8, without control characters or Unicode's line separators. */
+size_t meros_plain_length(meros_span text);
 
 /* Takes the first line, without its LF, off `text`. False at the end. */
 static inline bool meros_next_line(meros_span *text, meros_span *line)
@@ -37,6 +40,15 @@ static inline meros_span meros_span_trim(meros_span span)
     while (span.length && (unsigned char)span.at[0] <= ' ') span.at++, span.length--;
     while (span.length && (unsigned char)span.at[span.length - 1] <= ' ') span.length--;
     return span;
+}
+
+/* The same for what a person saved, also trimming no-break and zero-width spaces, and the byte-order marks of files
+ * that were joined end to end. */
+meros_span meros_span_trim_unseen(meros_span span);
+
+static inline meros_span meros_span_after(meros_span span, size_t length)
+{
+    return (meros_span){span.at + length, span.length - length};
 }
 
 static inline bool meros_spans_equal(meros_span a, meros_span b)

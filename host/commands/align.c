@@ -111,8 +111,9 @@ static bool listed_pair(align_job *job, int64_t index, meros_pair *pair)
     const int64_t target = meros_map_get(&job->targets.place, row->value, strlen(row->value));
     *pair = (meros_pair){(int32_t)query - 1, (int32_t)target - 1};
     if (query > 0 && target > 0) return true;
-    if (index == 0 && job->pairs.count > 1 && query <= 0 && target <= 0) {
-        meros_say(job->session, "%s: line %ld names no chain, and is taken for a header", job->pairs.path, row->line);
+    if (row->may_be_title && index + 1 < job->pairs.count && query <= 0 && target <= 0) {
+        meros_say(job->session, "%s: line %ld names no chain, and is taken for a title or header", job->pairs.path,
+                  row->line);
         return false;
     }
     job->session->refused++;
@@ -181,7 +182,8 @@ meros_status meros_run_align(meros_session *session, meros_error *err)
 {
     const meros_settings *settings = session->settings;
     align_job job = {.session = session, .table = meros_standard_output()};
-    const meros_stages stages = {&job, start, compute, NULL, finish, &job.table, 1, NULL};
+    const meros_stages stages = {
+        .job = &job, .start = start, .compute = compute, .finish = finish, .outputs = &job.table, .output_count = 1};
     const bool failed = meros_hit_format_parse(&job.format, MEROS_ALIGNMENTS, settings->format, err) ||
                         (settings->pairs && read_pairs(&job, settings->pairs, err)) ||
                         meros_pipeline_run(session, &stages, err);

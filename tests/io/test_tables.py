@@ -1,4 +1,4 @@
-"""Labels, choppings, pairs and lists, as people save them."""
+"""What the commands do with labels, choppings, pairs and lists. test_table_forms.c has the forms of their files."""
 
 import numpy as np
 
@@ -10,23 +10,12 @@ NUMBERS = [*range(-4, 6), (5, "A"), (5, "B"), *range(20, 38)]
 
 
 def forms(header, rows):
-    def text(separator, lines=rows, quote=""):
-        return "".join(separator.join(quote + cell + quote for cell in line) + "\n" for line in lines)
-
+    """Plain, and as a spreadsheet saves it."""
+    swapped = "".join(f'"{second}",{first},note\r\n' for first, second in (header, *rows))
     return {
-        "plain": text("\t"),
-        "header": text("\t", [header, *rows]),
-        "title and further columns": "My table of 2024\n\n" + text("\t", [(*row, "note") for row in (header, *rows)]),
-        "other headings": text("\t", [("Protein", "What"), *rows]),
-        "columns swapped": text("\t", [row[::-1] for row in (header, *rows)]),
-        "BOM, CRLF, blank rows": "\ufeff" + text("\t", [header, *rows]).replace("\n", "\r\n\t\r\n\r\n"),
-        "CR, no last end": text("\t").replace("\n", "\r")[:-1],
-        "comments": "# made by 1 script\n" + text("\t") + "# the end\n",
-        "commas": text(",", [header, *rows]),
-        "commas and blanks": text(", "),
-        "quoted": text(",", [header, *rows], '"'),
-        "semicolons": text(";", [tuple(cell.upper() for cell in header), *rows]),
-        "blanks": text("   "),
+        "plain": "".join(f"{first}\t{second}\n" for first, second in rows),
+        "other headings": "".join(f"{first}\t{second}\n" for first, second in (("Thing", "What"), *rows)),
+        "spreadsheet": f"My table of 2024,,\r\n,,\r\n{swapped}".encode("utf-16"),
     }
 
 
@@ -112,14 +101,8 @@ class Tables(InFolder):
 
     def test_bad_tables(self):
         for option, content, message in (
-            ("--labels", "", "no line holds a name and a label"),
-            ("--labels", "b\nc\n", "no line holds a name and a label"),
-            ("--labels", "b\t1.1".encode("utf-16"), "is UTF-16"),
-            ("--labels", "\x1b[31mb\x1b[0m\t1.1", "escape codes"),
-            ("--labels", "b\t1.1\nb\t1.2\n", "lines 1 and 2 give 'b' different values"),
             ("--labels", "c\t1.1\n", "no row applies to any input"),
             ("--choppings", "c\t1-9\n", "no row applies to any input"),
-            ("--choppings", "b\t1..9\n", "line 1: '1..9' is not a chopping"),
             ("--choppings", "=a\t1-5\nb\t1-9,\n", "line 2: '1-9,' is not a chopping"),
         ):
             with self.subTest(content):
