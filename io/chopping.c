@@ -2,6 +2,7 @@
 #include "io/chopping.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 typedef struct {
     meros_residue_id first, last;
@@ -9,14 +10,21 @@ typedef struct {
     bool ends_domain;
 } piece;
 
+/* Any other insertion code cannot be written. */
+static char letter_of(meros_residue_id id)
+{
+    return isalpha((unsigned char)id.insertion) ? id.insertion : '\0';
+}
+
 void meros_residue_id_print(meros_buffer *text, meros_residue_id id)
 {
-    meros_buffer_print(text, "%d%.*s", id.number, isalpha((unsigned char)id.insertion) != 0, &id.insertion);
+    meros_buffer_print(text, "%d%.*s", id.number, letter_of(id) != 0, &id.insertion);
 }
 
 static bool follows(meros_residue_id before, meros_residue_id after)
 {
-    return after.number == before.number + 1 || (after.number == before.number && after.insertion != before.insertion);
+    const int64_t step = (int64_t)after.number - before.number;
+    return step == 1 || (step == 0 && letter_of(after) != letter_of(before));
 }
 
 void meros_chopping_print(meros_buffer *text, const meros_residue_id *ids, const int32_t *domain, int32_t length,
@@ -77,40 +85,89 @@ bool meros_chopping_is_well_formed(meros_span chopping)
     return true;
 }
 
-/* Only residues in no domain count, because numbers may repeat. */
-static int32_t find_free(const int32_t *domain, const meros_residue_id *ids, int32_t from, int32_t length,
-                         meros_residue_id id)
+/* A stretch of a chain. */
+typedef struct {
+    int32_t *domain;
+    const meros_residue_id *ids;
+    int32_t length;
+} residues;
+
+static bool is_same(meros_residue_id a, meros_residue_id b)
 {
-    for (int32_t i = from; i < length; i++)
-        if (!domain[i] && ids[i].number == id.number && ids[i].insertion == id.insertion) return i;
-    return length;
+    return a.number == b.number && letter_of(a) == letter_of(b);
 }
 
-/* A piece runs along the chain from its first residue to its last. Where the structure lacks either, the piece is
- * the residues whose numbers lie between. Returns their count, or -1 if one already has a domain. */
-static int32_t mark_piece(int32_t *domain, const meros_residue_id *ids, int32_t length, piece p, int32_t number)
+/* Only residues in no domain count, because numbers may repeat. */
+static int32_t find_free(residues in, int32_t from, meros_residue_id id)
 {
-    const int32_t first = find_free(domain, ids, 0, length, p.first);
-    const int32_t last = find_free(domain, ids, first, length, p.last);
+    while (from < in.length && (in.domain[from] || !is_same(in.ids[from], id))) from++;
+    return from;
+}
+
+/* 52a is 52A, unless the chain has a 52a. */
+static meros_residue_id as_in_chain(residues in, meros_residue_id id)
+{
+    if (!islower((unsigned char)id.insertion)) return id;
+    for (int32_t i = 0; i < in.length; i++)
+        if (is_same(in.ids[i], id)) return id;
+    return (meros_residue_id){id.number, (char)toupper((unsigned char)id.insertion)};
+}
+
+/* Returns the count of its residues, or -1 if one already has a domain. */
+static int32_t mark_piece(residues in, piece p, int32_t number)
+{
+    p.first = as_in_chain(in, p.first), p.last = as_in_chain(in, p.last);
+    int32_t first = find_free(in, 0, p.first);
+    const bool has_first = first < in.length;
+    const int32_t last = find_free(in, has_first ? first : 0, p.last);
+    const bool has_last = last < in.length;
+    /* Where the numbering starts again, the nearest start is meant. */
+    for (int32_t next = first; has_last && next <= last; next = find_free(in, next + 1, p.first)) first = next;
     int32_t marked = 0;
-    for (int32_t i = 0; i < length; i++) {
-        const bool inside =
-            last < length ? first <= i && i <= last : p.first.number <= ids[i].number && ids[i].number <= p.last.number;
+    for (int32_t i = 0; i < in.length; i++) {
+        const int32_t own = in.ids[i].number;
+        const bool inside = has_first && has_last ? first <= i && i <= last
+                                                  : p.first.number <= own && own <= p.last.number &&
+                                                        !(has_first && own == p.first.number && i < first) &&
+                                                        !(has_last && own == p.last.number && i > last);
         if (!inside) continue;
-        if (domain[i]) return -1;
-        domain[i] = number;
+        if (in.domain[i]) return -1;
+        in.domain[i] = number;
         marked++;
     }
     return marked;
+}
+
+static int32_t count_below(residues sorted, int32_t number)
+{
+    int32_t low = 0, high = sorted.length;
+    while (low < high) {
+        const int32_t middle = low + (high - low) / 2;
+        if (sorted.ids[middle].number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* So that a chain of many pieces is not searched whole for each. */
+static residues around(residues sorted, piece p)
+{
+    const int32_t first = count_below(sorted, p.first.number), end = count_below(sorted, p.last.number + 1);
+    return (residues){sorted.domain + first, sorted.ids + first, MAX(end - first, 0)};
 }
 
 meros_status meros_chopping_apply(int32_t *domain, meros_span chopping, const meros_residue_id *ids, int32_t length,
                                   meros_error *err)
 {
     memset(domain, 0, length * sizeof *domain);
+    const residues chain = {domain, ids, length};
+    bool is_sorted = true;
+    for (int32_t i = 1; i < length; i++) is_sorted &= ids[i - 1].number <= ids[i].number;
     int32_t number = 1, size = 0;
     for (piece next; take_piece(&chopping, &next);) {
-        const int32_t marked = mark_piece(domain, ids, length, next, number);
+        const int32_t marked = mark_piece(is_sorted ? around(chain, next) : chain, next, number);
         if (marked <= 0)
             return meros_fail(err, MEROS_E_FORMAT, "piece %.*s %s", (int)next.text.length, next.text.at,
                               marked ? "overlaps another" : "has no residue in the chain");
