@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/boundaries/window.h"
 
@@ -30,7 +31,7 @@ static float expected_around(const cutter *c, int32_t cut, float slope)
 
 static void weigh(cutter *c, int32_t first, int32_t end)
 {
-    first = first > 0 ? first : 0, end = end < c->length ? end : c->length;
+    first = MAX(first, 0), end = MIN(end, c->length);
     for (int32_t cut = first; cut < end; cut++)
         if (c->merit[cut] >= 0) c->merit[cut] = expected_around(c, cut, 0.8F);
     for (int32_t block = first / BLOCK; block * BLOCK < end; block++) {
@@ -43,7 +44,7 @@ static void weigh(cutter *c, int32_t first, int32_t end)
 static void use_up(cutter *c, int32_t cut, float expected)
 {
     const float kept = expected > 1 ? 1 - 1 / expected : 0;
-    for (int32_t i = cut > TOLERANCE ? cut - TOLERANCE : 0; i < cut + TOLERANCE && i < c->length; i++) {
+    for (int32_t i = MAX(cut - TOLERANCE, 0); i < cut + TOLERANCE && i < c->length; i++) {
         c->left[i] *= kept;
         if (abs(i - cut) < SHORTEST_PIECE) c->merit[i] = -1;
     }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { PREFETCHED = 1024 }; /* templates at a time */
 
@@ -22,7 +23,7 @@ static meros_status list_templates(meros_library *library, meros_error *err)
         const meros_template template = {row, library->letter_count, (int32_t)(end - row),
                                          length > 0 && length <= MEROS_MAX_LENGTH ? length : 0, is_cut};
         meros_buffer_append(&list, &template, sizeof template);
-        library->letter_count += template.length + (-template.length & (MEROS_LETTER_STEP - 1));
+        library->letter_count += roundup(template.length, MEROS_LETTER_STEP);
     }
     library->templates = list.data;
     library->count = (int64_t)(list.size / sizeof(meros_template));
@@ -86,8 +87,7 @@ static meros_status spell(meros_library *library, int threads, meros_error *err)
             const meros_template *template = library->templates + t;
             meros_error problem;
             if (t % PREFETCHED == 0) {
-                const meros_template *last =
-                    library->templates + (t + PREFETCHED < library->count ? t + PREFETCHED : library->count) - 1;
+                const meros_template *last = library->templates + MIN(t + PREFETCHED, library->count) - 1;
                 meros_database_prefetch_range(library->database, template->first_row,
                                               last->first_row + last->rows - template->first_row);
             }

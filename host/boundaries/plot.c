@@ -2,6 +2,7 @@
 #include "host/boundaries/plot.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "web/bundled.h"
 
@@ -41,7 +42,7 @@ static double across(double position, int32_t length)
 /* Where residues share a point, it shows their highest, so that no peak is lost. Level stretches are left out. */
 static void draw_curve(FILE *file, const char *style, const float *value, int32_t length)
 {
-    const int32_t step = (length + MOST_POINTS - 1) / MOST_POINTS;
+    const int32_t step = howmany(length, MOST_POINTS);
     long drawn = HEIGHT;
     double skipped = -1;
     fprintf(file, "<path class=\"%s\" d=\"M0 %d", style, HEIGHT);
@@ -115,7 +116,7 @@ meros_status meros_plot(FILE *file, meros_span name, const meros_prediction *pre
     bar bars[MOST_LANES * WIDTH];
     const int bar_count = place_bars(bars, prediction);
     int lanes = 0;
-    for (int b = 0; b < bar_count; b++) lanes = bars[b].lane < lanes ? lanes : bars[b].lane + 1;
+    for (int b = 0; b < bar_count; b++) lanes = MAX(lanes, bars[b].lane + 1);
 
     fputs("<section class=\"card\"><h2>", file);
     put_text(file, name);

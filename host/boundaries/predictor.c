@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/boundaries/contacts.h"
 #include "host/boundaries/inputs.h"
@@ -146,8 +147,8 @@ static float trust(const placed_window *window, int32_t i)
     const int32_t after_start = window->first ? i : MEROS_WINDOW;
     const int32_t before_end =
         window->first + window->length < window->of->length ? window->length - 1 - i : MEROS_WINDOW;
-    const int32_t inside = (after_start < before_end ? after_start : before_end) + 1 - UNTRUSTED;
-    return inside <= 0 ? 0 : inside >= FADE ? 1 : (float)inside / FADE;
+    const int32_t inside = MIN(after_start, before_end) + 1 - UNTRUSTED;
+    return (float)MIN(MAX(inside, 0), FADE) / FADE;
 }
 
 static meros_status describe_window(const meros_predictor *predictor, const window_batch *batch, int32_t w,

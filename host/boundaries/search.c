@@ -6,6 +6,7 @@
 #include <math.h>
 #include <parasail.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/boundaries/matches.h"
 #include "host/boundaries/sieve.h"
@@ -127,7 +128,7 @@ static bool rank_candidates(const searcher *s, const parasail_profile_t *profile
 static float trace(const searcher *s, const parasail_profile_t *profile, int32_t first, candidate with,
                    int32_t *partner)
 {
-    const int32_t skipped = with.template_end > LONGEST_TRACED ? with.template_end - LONGEST_TRACED : 0;
+    const int32_t skipped = MAX(with.template_end - LONGEST_TRACED, 0);
     const char *letters = letters_of(s, with.template) + skipped;
     const int32_t length = with.template_end - skipped;
     parasail_result_t *result = parasail_sw_trace_striped_profile_16(profile, letters, length, GAP_OPEN, GAP_EXTEND);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     DIAGONALS = 64,
@@ -27,7 +28,7 @@ best_diagonal(const uint8_t *const *row, int32_t length, const uint8_t *letters,
         uint8_t sum[DIAGONALS];
         memset(sum, FLOOR, sizeof sum);
         const int32_t first = shift > -DIAGONALS ? 0 : (1 - shift - DIAGONALS) & -MEROS_LETTER_STEP;
-        const int32_t end = length - shift < letter_count ? length - shift : letter_count;
+        const int32_t end = MIN(length - shift, letter_count);
         for (int32_t t = first; t < end; t += MEROS_LETTER_STEP) {
             const uint8_t *a = row[letters[t]] + shift + t, *b = row[letters[t + 1]] + shift + t + 1,
                           *c = row[letters[t + 2]] + shift + t + 2, *d = row[letters[t + 3]] + shift + t + 3;
@@ -41,7 +42,7 @@ best_diagonal(const uint8_t *const *row, int32_t length, const uint8_t *letters,
         }
     }
     uint8_t top = 0;
-    for (int k = 0; k < DIAGONALS; k++) top = best[k] > top ? best[k] : top;
+    for (int k = 0; k < DIAGONALS; k++) top = MAX(top, best[k]);
     return top;
 }
 
@@ -71,7 +72,7 @@ void meros_sieve_templates(meros_buffer *chosen, const meros_library *library, c
         row[letter] = cell;
         for (int32_t i = 0; i < length; i++) {
             const int half_bits = (scores[i * MEROS_TEMPLATE_LETTERS + letter] + (i & 1)) >> 1;
-            cell[i] = half_bits < LOWEST ? LOWEST : half_bits > HIGHEST ? HIGHEST : half_bits;
+            cell[i] = MIN(MAX(half_bits, LOWEST), HIGHEST);
         }
     }
     uint8_t *rank = table + table_bytes;

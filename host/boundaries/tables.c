@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "host/boundaries/plot.h"
+#include "io/cell.h"
 
 meros_status meros_boundary_tables_open(meros_boundary_tables *tables, const char *prefix, bool wants_pieces,
                                         bool wants_plots, meros_error *err)
@@ -12,12 +13,12 @@ meros_status meros_boundary_tables_open(meros_boundary_tables *tables, const cha
         bool is_wanted;
         const char *suffix, *header;
     } files[MEROS_BOUNDARY_FILES] = {
-        [MEROS_RESIDUE_TABLE] = {true, "_residues.tsv", "sequence\tposition\tresidue\tprobability\ttemplate_average\n"},
+        [MEROS_RESIDUE_TABLE] = {true, "_residues.tsv", "name\tposition\tresidue\tprobability\ttemplate_average\n"},
         [MEROS_TEMPLATE_TABLE] = {true, "_templates.tsv",
-                                  "sequence\ttemplate\tq_start\tq_end\tt_start\tt_end\tidentity\tquality\tdomains\n"},
+                                  "name\ttemplate\tq_start\tq_end\tt_start\tt_end\tidentity\tquality\tdomains\n"},
         [MEROS_PIECES] = {wants_pieces, "_pieces.fasta", ""},
         [MEROS_PLOTS] = {wants_plots, ".html", ""},
-        [MEROS_CUT_TABLE] = {true, "_boundaries.tsv", "sequence\tlength\tcuts\tchances\tpieces\ttemplates\n"}};
+        [MEROS_CUT_TABLE] = {true, "_boundaries.tsv", "name\tlength\tboundaries\tchances\tpieces\ttemplates\n"}};
     for (int f = 0; f < MEROS_BOUNDARY_FILES; f++) {
         if (!files[f].is_wanted) continue;
         if (meros_output_open(tables->output + f, prefix, files[f].suffix, err)) return err->status;
@@ -25,11 +26,6 @@ meros_status meros_boundary_tables_open(meros_boundary_tables *tables, const cha
     }
     if (wants_plots) meros_plots_start(tables->output[MEROS_PLOTS].file);
     return MEROS_OK;
-}
-
-static void put(FILE *file, meros_span text)
-{
-    fwrite(text.at, 1, text.length, file);
 }
 
 /* printf would take longer over these than the networks do. */
@@ -47,7 +43,7 @@ static void write_residues(FILE *file, meros_span name, const meros_prediction *
         rest[1] = p->sequence[i];
         put_probability(rest + 3, p->probability[i]);
         put_probability(rest + 9, p->template_average[i]);
-        put(file, name);
+        meros_write_span_cell(file, name);
         fprintf(file, "\t%d%s", i + 1, rest);
     }
 }
@@ -56,8 +52,8 @@ static void write_cuts(FILE *file, meros_span name, const meros_prediction *p)
 {
     const meros_cut *cuts = p->cuts.data;
     const int32_t count = meros_cut_count(p);
-    put(file, name);
-    fprintf(file, "\t%d\t%s", p->length, count ? "" : "-\t-");
+    meros_write_span_cell(file, name);
+    fprintf(file, "\t%d\t%s", p->length, count ? "" : "\t");
     for (int32_t c = 0; c < count; c++) fprintf(file, "%s%d", c ? "," : "", cuts[c].position);
     for (int32_t c = 0; c < count; c++) fprintf(file, "%c%.3f", c ? ',' : '\t', cuts[c].chance);
     for (int32_t piece = 0; piece <= count; piece++)
@@ -86,10 +82,11 @@ meros_status meros_boundary_tables_write(meros_boundary_tables *tables, meros_sp
         meros_database_about about;
         const char *template = meros_library_name(tables->library, use->template, &about, err);
         if (!template) return err->status;
-        put(templates, name);
-        fprintf(templates, "\t%s\t%d\t%d\t%d\t%d\t%.3f\t%.3f\t%s\n", template, use->first + 1, use->end,
-                use->template_first + 1, use->template_end, use->identity, use->quality,
-                use->has_domains ? "known" : "unknown");
+        meros_write_span_cell(templates, name);
+        fputc('\t', templates);
+        meros_write_cell(templates, template);
+        fprintf(templates, "\t%d\t%d\t%d\t%d\t%.3f\t%.3f\t%s\n", use->first + 1, use->end, use->template_first + 1,
+                use->template_end, use->identity, use->quality, use->has_domains ? "known" : "unknown");
     }
     return plots ? meros_plot(plots, name, prediction, tables->library, err) : MEROS_OK;
 }

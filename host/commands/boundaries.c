@@ -1,5 +1,6 @@
 /* host/commands/boundaries.c - says where to cut each sequence of a FASTA file into domains. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/boundaries/alignments.h"
 #include "host/boundaries/tables.h"
@@ -74,16 +75,18 @@ static meros_status take(boundaries_job *job, meros_fasta_record record, meros_p
     if (!record.name.length) return meros_fail(err, MEROS_E_FORMAT, "has no name");
     if (record.name.length > LONGEST_NAME)
         return meros_fail(err, MEROS_E_FORMAT, "has a name of more than %d characters", LONGEST_NAME);
+    if (meros_span_starts(record.name, "P1;")) /* whose line of description would pass for residues */
+        return meros_fail(err, MEROS_E_FORMAT, "is in PIR format, not FASTA");
     if (meros_fasta_protein(&sequence, record.body, err)) return err->status;
     int64_t *earlier = meros_map_slot(&job->seen, record.name.at, record.name.length);
     if (!earlier) return meros_out_of_memory(err);
-    if (*earlier) return meros_fail(err, MEROS_E_FORMAT, "has the name of record %lld", (long long)*earlier);
+    if (*earlier) return meros_fail(err, MEROS_E_FORMAT, "has the same name as line %lld", (long long)*earlier);
     *prediction = (meros_prediction){.sequence = sequence.at, .length = (int32_t)sequence.length};
     if (meros_alignments_find(&job->alignments, record.name, sequence, &prediction->profile, err)) {
         job->misaligned++;
         return err->status;
     }
-    *earlier = job->records;
+    *earlier = record.line;
     job->aligned += prediction->profile != NULL;
     return MEROS_OK;
 }
@@ -107,8 +110,8 @@ static meros_status gather_batch(boundaries_job *job, meros_error *err)
         }
         if (problem.status == MEROS_E_MEMORY) return meros_out_of_memory(err);
         session->refused++;
-        meros_say(session, "refused record %lld%s%.*s: %s", (long long)job->records, record.name.length ? ", " : "",
-                  record.name.length < LONGEST_NAME ? (int)record.name.length : LONGEST_NAME, record.name.at,
+        meros_say(session, "refused %s: line %ld%s%.*s: %s", session->settings->inputs[0], record.line,
+                  record.name.length ? ", " : "", (int)MIN(record.name.length, LONGEST_NAME), record.name.at,
                   problem.message);
     }
     return MEROS_OK;

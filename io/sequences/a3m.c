@@ -2,6 +2,7 @@
 #include "io/sequences/a3m.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "io/sequences/fasta.h"
 
@@ -10,7 +11,7 @@ enum { GAP = MEROS_UNKNOWN_AMINO + 1 };
 /* What HH-suite puts before the sequences. */
 static bool is_annotation(meros_span name)
 {
-    return meros_span_starts(name, "ss_") || meros_span_starts(name, "sa_") || meros_span_starts(name, "aa_") ||
+    return meros_span_among(name, "ss_dssp sa_dssp aa_dssp ss_pred ss_conf aa_pred") ||
            (name.length > 10 && meros_span_is((meros_span){name.at + name.length - 10, 10}, "_consensus"));
 }
 
@@ -19,8 +20,8 @@ static int64_t number_columns(meros_span body)
 {
     uint8_t *column = (uint8_t *)body.at;
     int64_t count = 0;
-    for (meros_span line; meros_next_line(&body, &line);)
-        for (size_t i = meros_span_starts(line, "#") ? line.length : 0; i < line.length; i++) {
+    for (meros_span line; meros_fasta_next_line(&body, &line);)
+        for (size_t i = 0; i < line.length; i++) {
             const unsigned char c = line.at[i];
             if (c == '-' || (c >= 'A' && c <= 'Z'))
                 column[count++] = c == '-' ? GAP : meros_amino_number((char)c);
@@ -39,12 +40,13 @@ static meros_status read_rows(meros_buffer *rows, int64_t *length, meros_fasta *
         if (is_annotation(record.name)) continue;
         const int64_t count = number_columns(record.body);
         const uint8_t *column = (const uint8_t *)record.body.at;
-        const int shown = record.name.length < 100 ? (int)record.name.length : 100;
+        const int shown = (int)MIN(record.name.length, 100);
         if (count < 0)
-            return meros_fail(err, MEROS_E_FORMAT, "%s: %.*s has a character that is no amino acid or gap", path, shown,
-                              record.name.at);
+            return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld: %.*s has a character that is no amino acid or gap",
+                              path, record.line, shown, record.name.at);
         if (query && count != columns)
-            return meros_fail(err, MEROS_E_FORMAT, "%s: %.*s has %lld columns, and the first sequence has %lld", path,
+            return meros_fail(err, MEROS_E_FORMAT,
+                              "%s: line %ld: %.*s has %lld columns, and the first sequence has %lld", path, record.line,
                               shown, record.name.at, (long long)count, (long long)columns);
         if (!query) query = column, columns = count;
         uint8_t *row = meros_buffer_reserve(rows, columns + 1);

@@ -3,16 +3,16 @@
 
 #include "io/structures/unpack.h"
 
-static bool is_comment(meros_span line)
+static bool is_comment(meros_span trimmed)
 {
-    return line.length && (line.at[0] == ';' || line.at[0] == '#');
+    return trimmed.length && (trimmed.at[0] == ';' || trimmed.at[0] == '#');
 }
 
-/* Files that are joined end to end may each bring a byte-order mark. */
-static meros_span trimmed(meros_span line)
+bool meros_fasta_next_line(meros_span *body, meros_span *line)
 {
-    if (meros_span_starts(line, "\xef\xbb\xbf")) line.at += 3, line.length -= 3;
-    return meros_span_trim(line);
+    while (meros_next_line(body, line))
+        if (!is_comment(*line = meros_span_trim_unseen(*line))) return true;
+    return false;
 }
 
 static meros_status unpack(meros_fasta *fasta, const char *path, meros_error *err)
@@ -32,11 +32,12 @@ static meros_status unpack(meros_fasta *fasta, const char *path, meros_error *er
 meros_status meros_fasta_open(meros_fasta *fasta, const char *path, meros_error *err)
 {
     if (unpack(fasta, path, err)) return err->status;
-    for (meros_span rest = fasta->rest, line; meros_next_line(&rest, &line); fasta->rest = rest) {
-        line = trimmed(line);
+    for (meros_span rest = fasta->rest, line; meros_next_line(&rest, &line); fasta->rest = rest, fasta->lines++) {
+        line = meros_span_trim_unseen(line);
         if (meros_span_starts(line, ">")) return MEROS_OK;
         if (line.length && !is_comment(line))
-            return meros_fail(err, MEROS_E_FORMAT, "%s: is not FASTA: its first line does not start with >", path);
+            return meros_fail(err, MEROS_E_FORMAT, "%s: is not FASTA: line %ld comes before any that starts with >",
+                              path, fasta->lines + 1);
     }
     return meros_fail(err, MEROS_E_FORMAT, "%s: has no sequences", path);
 }
@@ -45,13 +46,14 @@ bool meros_fasta_next(meros_fasta *fasta, meros_fasta_record *record)
 {
     meros_span line;
     if (!meros_next_line(&fasta->rest, &line)) return false;
-    line = trimmed(line);
-    const meros_span header = meros_span_trim((meros_span){line.at + 1, line.length - 1});
-    *record = (meros_fasta_record){{header.at, 0}, {fasta->rest.at, 0}};
+    line = meros_span_trim_unseen(line);
+    const meros_span header = meros_span_trim_unseen(meros_span_after(line, 1));
+    *record = (meros_fasta_record){{header.at, 0}, {fasta->rest.at, 0}, ++fasta->lines};
     while (record->name.length < header.length && (unsigned char)header.at[record->name.length] > ' ')
         record->name.length++;
-    for (meros_span rest = fasta->rest; meros_next_line(&rest, &line) && !meros_span_starts(trimmed(line), ">");)
-        fasta->rest = rest;
+    for (meros_span rest = fasta->rest;
+         meros_next_line(&rest, &line) && !meros_span_starts(meros_span_trim_unseen(line), ">");)
+        fasta->rest = rest, fasta->lines++;
     record->body.length = (size_t)(fasta->rest.at - record->body.at);
     return true;
 }
@@ -72,8 +74,7 @@ meros_status meros_fasta_protein(meros_span *sequence, meros_span body, meros_er
     char *letters = (char *)body.at;
     size_t length = 0;
     bool has_stopped = false;
-    for (meros_span line; meros_next_line(&body, &line);) {
-        if (is_comment(line)) continue;
+    for (meros_span line; meros_fasta_next_line(&body, &line);) {
         for (const char *at = line.at; at < line.at + line.length; at++) {
             const unsigned char c = *at, capital = c & ~0x20U;
             if (c <= ' ' || c == '-' || c == '.') continue;

@@ -34,7 +34,7 @@ def mutated(sequence, every, seed=0):
 
 
 def cuts_of(row):
-    return [int(cut) for cut in row["cuts"].split(",") if cut != "-"]
+    return [int(cut) for cut in row["boundaries"].split(",") if cut]
 
 
 class Case(unittest.TestCase):
@@ -56,7 +56,7 @@ class Reading(Case):
     def test_a_file_gives_the_same_however_it_was_saved(self):
         clean, _ = self.run_on(TEXT)
         self.assertEqual(
-            [(r["sequence"], int(r["length"])) for r in clean["boundaries"]],
+            [(r["name"], int(r["length"])) for r in clean["boundaries"]],
             [("first", len(DEHYDROGENASE.ca)), ("second", len(TRYPSIN.ca))],
         )
         wrapped = "".join(
@@ -71,6 +71,8 @@ class Reading(Case):
             "small letters": TEXT.lower(),
             "stops": TEXT.replace("\n>", "*\n>").rstrip() + "*",
             "Windows": b"\xef\xbb\xbf" + wrapped.replace("\n", "\r\n").encode(),
+            "UTF-16": TEXT.encode("utf-16"),
+            "joined, from a web page": TEXT.replace("\n>", "\xa0\n  # note\n\ufeff>"),
             "comments, blanks and gaps": "; made by hand\n\n" + TEXT.replace("G", "G- ").replace("\n>", "\n\n> "),
         }
         for how, content in saved.items():
@@ -83,8 +85,9 @@ class Reading(Case):
             ">nothing\n": "nothing: is empty",
             ">stopped\nMKV*LLE\n": "stopped: goes on past the stop (*) after residue 3",
             ">numbered\nMKV 4 LLE\n": "numbered: has '4'",
-            ">\nMKVLLE\n": "record 7: has no name",
-            ">first\nMKVLLE\n": "first: has the name of record 1",
+            ">\nMKVLLE\n": "in.fasta: line 12: has no name",
+            ">first\nMKVLLE\n": "line 14, first: has the same name as line 1",
+            ">P1;pir\nsequence\nMKVLLE*\n": "is in PIR format",
             f">vast\n{'MKVLE' * 20001}\n": "vast: has 100005 residues, over the limit",
         }
         tables, said = self.run_on(TEXT + "".join(bad), status=3)
@@ -93,8 +96,12 @@ class Reading(Case):
             self.assertIn(cause, said)
 
     def test_a_file_of_no_use_fails_and_writes_nothing(self):
-        causes = {"": "has no sequences", "MKVLLE\n": "is not FASTA", ">gene\nACGT\n": "no sequence that can be used"}
-        causes |= {gzip.compress(TEXT.encode())[:-20]: "cut short", TEXT.encode("utf-16"): "UTF-16"}
+        causes = {
+            "": "has no sequences",
+            "\nMKVLLE\n": "is not FASTA: line 2",
+            ">gene\nACGT\n": "no sequence that can be used",
+        }
+        causes |= {gzip.compress(TEXT.encode())[:-20]: "cut short"}
         for content, cause in causes.items():
             with self.subTest(cause):
                 self.assertIn(cause, self.run_on(content, status=1)[1])
@@ -109,7 +116,7 @@ class Results(Case):
         pieces = (self.folder / "out_pieces.fasta").read_text().split()
         want = []
         for row in tables["boundaries"]:
-            name, edges = row["sequence"], list(pairwise([0, *cuts_of(row), int(row["length"])]))
+            name, edges = row["name"], list(pairwise([0, *cuts_of(row), int(row["length"])]))
             self.assertEqual(row["pieces"], ",".join(f"{a + 1}-{b}" for a, b in edges))
             want += [word for a, b in edges for word in (f">{name}_{a + 1}-{b}", sequences[name][a:b])]
         self.assertEqual(pieces, want)
@@ -143,7 +150,7 @@ class Alignments(Case):
         lone, each = self.folder / "lone.a3m", self.folder / "each"
         lone.write_text(self.A3M)
         each.mkdir()
-        inserted = "".join(f">row{i}\n{row[:30]}{'gs' * i}\n{row[30:]}\n" for i, row in enumerate(self.ROWS))
+        inserted = "".join(f">SA_{i}\n{row[:30]}{'gs' * i}\n{row[30:]}\n" for i, row in enumerate(self.ROWS))
         (each / "second.a3m").write_text(f"#223\t1\n>ss_conf\n0123\n{inserted}\0")
         without, with_one = self.run_on(TEXT)[0]["residues"], self.run_on(TEXT, "--a3m", lone)[0]["residues"]
         first = len(DEHYDROGENASE.ca)
@@ -157,7 +164,7 @@ class Alignments(Case):
         self.assertIn("first.a3m: starts with another sequence", self.run_on(TEXT, "--a3m", self.folder, status=3)[1])
         self.assertIn("starts with none", self.run_on(">other\nMKVLLE\n", "--a3m", path, status=1)[1])
         path.write_text(self.A3M + ">short\nIVGG\n")
-        self.assertIn("short has 4 columns", self.run_on(TEXT, "--a3m", path, status=1)[1])
+        self.assertIn("line 11: short has 4 columns", self.run_on(TEXT, "--a3m", path, status=1)[1])
 
 
 class Templates(Case):
