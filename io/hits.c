@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-#include "io/table.h"
+#include "io/cell.h"
+#include "io/chopping.h"
 
 /* In the order of the first kind of table that has them. */
 // clang-format off
@@ -127,6 +128,15 @@ static void write_share(FILE *file, double part, int32_t whole)
     fprintf(file, "%.4f", whole ? part / whole : 0);
 }
 
+/* Whoever made the database could have put any text there. */
+static void write_stored_chopping(FILE *file, const char *chopping)
+{
+    if (meros_chopping_is_well_formed(meros_span_of(chopping)))
+        fputs(chopping, file);
+    else
+        meros_write_cell(file, chopping);
+}
+
 void meros_write_metadata(FILE *file, meros_span metadata)
 {
     if (!metadata.length) metadata = meros_span_of("{ }");
@@ -183,7 +193,7 @@ static void write_column(FILE *file, column c, const meros_hit *hit, const meros
     case EMB_SCORE:     fprintf(file, "%.4f", hit->emb_score); break;
     case METADATA:      meros_write_metadata(file, hit->metadata); break;
     case T_CHAIN:       meros_write_cell(file, hit->t_chain); break;
-    case T_CHOPPING:    fputs(hit->t_chopping, file); break;
+    case T_CHOPPING:    write_stored_chopping(file, hit->t_chopping); break;
     case CHOPPING:      fputs(hit->chopping, file); break;
     case CONF:          fprintf(file, "%.4f", hit->confidence); break;
     case PLDDT:         fprintf(file, "%.4f", hit->plddt); break;

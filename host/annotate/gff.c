@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/annotate/formats.h"
+#include "io/text.h"
 
 const char meros_gff_header[] = "##gff-version 3\n";
 
@@ -22,11 +23,13 @@ static void write_sequence_id(FILE *file, const char *id)
 
 static void write_value(FILE *file, const char *value)
 {
-    for (const unsigned char *c = (const unsigned char *)value; *c; c++) {
-        if (*c < ' ' || strchr(";=&,%\x7f", *c))
-            fprintf(file, "%%%02X", *c);
+    const meros_span text = meros_span_of(value);
+    for (size_t i = 0, plain_end = 0; i < text.length; i++) {
+        if (i >= plain_end) plain_end = i + meros_plain_length(meros_span_after(text, i));
+        if (i == plain_end || strchr(";=&,%", value[i]))
+            fprintf(file, "%%%02X", (unsigned char)value[i]);
         else
-            fputc(*c, file);
+            fputc(value[i], file);
     }
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "host/annotate/formats.h"
-#include "io/table.h"
+#include "io/cell.h"
 
 const char meros_domains_header[] =
     "chain\tdomain\tchopping\tq_len\tstatus\tcath\tcath_name\tconfidence\tseg_conf\tplddt\tcut\t"

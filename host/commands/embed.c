@@ -1,6 +1,7 @@
 /* host/commands/embed.c - each chain's embedding, as a NumPy matrix beside a list of names. */
 #include "host/commands/commands.h"
 #include "host/pipeline.h"
+#include "io/cell.h"
 #include "io/npy.h"
 
 enum { NAMES, MATRIX, OUTPUTS };
@@ -21,8 +22,10 @@ static meros_status write_rows(void *context, const meros_work *work, meros_erro
 {
     (void)err;
     embed_job *job = context;
-    for (int32_t c = 0; c < work->chains.count; c++)
-        fprintf(job->output[NAMES].file, "%s\n", work->chains.label[c].name);
+    for (int32_t c = 0; c < work->chains.count; c++) {
+        meros_write_cell(job->output[NAMES].file, work->chains.label[c].name);
+        fputc('\n', job->output[NAMES].file);
+    }
     if (work->chains.count)
         fwrite(work->embeddings, sizeof(float[MEROS_DIM]), work->chains.count, job->output[MATRIX].file);
     job->rows += work->chains.count;

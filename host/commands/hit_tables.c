@@ -28,14 +28,27 @@ void meros_hit_tables_start(meros_hit_tables *tables)
     meros_write_hit_header(output[MEROS_HITS].file, &tables->format);
 }
 
-/* The target's trace, where it lies best on the query. `place` keeps apart hits whose names would join alike. */
+/* QUERY_PLACE_TARGET, in which the place is the last number between underscores. Otherwise the first hit of a, on 2_b,
+ * would share its file with the second of a_1, on b. NULL if memory ran out. */
+static char *superposed_name(const meros_hit *hit, int32_t place)
+{
+    char *name = NULL;
+    if (asprintf(&name, "%s_%d_%s", hit->query, place, hit->target) < 0) return NULL;
+    for (char *word = name + strlen(name) - strlen(hit->target); *word; word++) {
+        const size_t digits = word[-1] == '_' ? strspn(word, "0123456789") : 0;
+        if (digits && word[digits] == '_') word[digits] = '-';
+    }
+    return name;
+}
+
+/* The target's trace, where it lies best on the query. */
 static meros_status save_superposed(meros_folder *folder, const meros_hit *hit, int32_t place, meros_error *err)
 {
     const meros_database_trace *target = &hit->pair.target;
     const meros_transform onto_query = meros_inverse(&hit->pair.alignment->q_transform);
     float *ca = malloc(target->length * sizeof(float[3]));
-    char *name = NULL;
-    if (!ca || asprintf(&name, "%s_%d_%s", hit->query, place, hit->target) < 0) {
+    char *name = ca ? superposed_name(hit, place) : NULL;
+    if (!name) {
         free(ca);
         return meros_out_of_memory(err);
     }
@@ -52,15 +65,14 @@ static meros_status save_superposed(meros_folder *folder, const meros_hit *hit, 
     return MEROS_OK;
 }
 
-/* Where one hit goes. */
-typedef struct {
-    int table;
-    int32_t place;        /* among its query's rows there, from 1 */
-    meros_folder *folder; /* NULL without --superposed */
-} destination;
+static int table_of(const meros_candidate *candidate)
+{
+    return candidate->standing == MEROS_SIGNIFICANT ? MEROS_HITS : MEROS_INSIGNIFICANT;
+}
 
+/* `folder` is NULL without --superposed. */
 static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
-                              const meros_candidate *candidate, destination to, meros_error *err)
+                              const meros_candidate *candidate, meros_folder *folder, meros_error *err)
 {
     const meros_database *database = tables->results->session->database;
     meros_database_about target;
@@ -92,37 +104,27 @@ static meros_status write_hit(meros_hit_tables *tables, const meros_work *work, 
         hit.confidence = origin->confidence;
         hit.plddt = meros_chain_mean(queries, candidate->query, queries->plddt);
     }
-    meros_write_hit(meros_results_rows(tables->results, to.table, query->entry), &tables->format, &hit);
-    if (to.table != MEROS_HITS) return MEROS_OK;
+    meros_write_hit(meros_results_rows(tables->results, table_of(candidate), query->entry), &tables->format, &hit);
+    if (table_of(candidate) != MEROS_HITS) return MEROS_OK;
     FILE *metadata = tables->results->output[MEROS_METADATA].file;
     if (metadata) {
         fputs(tables->hits ? ",\n" : "\n", metadata);
         meros_write_metadata(metadata, target.metadata);
     }
     tables->hits++;
-    return to.folder ? save_superposed(to.folder, &hit, to.place, err) : MEROS_OK;
-}
-
-int meros_hit_table_of(const meros_settings *settings, const meros_findings *findings, const meros_candidate *candidate)
-{
-    const meros_search_config config = meros_search_config_from(settings);
-    const meros_standing standing = meros_standing_of(&config, findings, candidate);
-    return standing == MEROS_SIGNIFICANT ? MEROS_HITS : standing == MEROS_WEAK ? MEROS_INSIGNIFICANT : -1;
+    tables->queries_with_hits += candidate->place == 1;
+    return folder ? save_superposed(folder, &hit, candidate->place, err) : MEROS_OK;
 }
 
 static meros_status write_hits(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
                                meros_folder *folder, meros_error *err)
 {
-    const meros_settings *settings = tables->results->session->settings;
     const meros_candidate *candidates = findings->candidates.data;
-    int32_t shown[MEROS_MOST_TABLES] = {0};
     for (int64_t c = 0; c < meros_findings_count(findings); c++) {
-        if (c && candidates[c].query != candidates[c - 1].query) memset(shown, 0, sizeof shown);
-        const int table = meros_hit_table_of(settings, findings, &candidates[c]);
-        if (table < 0 || !tables->results->output[table].file || shown[table] == settings->top_k) continue;
-        tables->queries_with_hits += table == MEROS_HITS && !shown[table];
-        const destination to = {table, ++shown[table], folder};
-        if (write_hit(tables, work, findings, &candidates[c], to, err)) return err->status;
+        const meros_candidate *candidate = &candidates[c];
+        const bool is_shown = candidate->standing != MEROS_UNCOVERED && candidate->place &&
+                              tables->results->output[table_of(candidate)].file;
+        if (is_shown && write_hit(tables, work, findings, candidate, folder, err)) return err->status;
     }
     return MEROS_OK;
 }
@@ -130,10 +132,11 @@ static meros_status write_hits(meros_hit_tables *tables, const meros_work *work,
 meros_status meros_hit_tables_write(meros_hit_tables *tables, const meros_work *work, const meros_findings *findings,
                                     meros_error *err)
 {
-    const char *path = tables->results->session->settings->superposed;
-    if (!path) return write_hits(tables, work, findings, NULL, err);
+    const meros_settings *settings = tables->results->session->settings;
+    if (!settings->superposed) return write_hits(tables, work, findings, NULL, err);
     meros_folder folder;
-    if (meros_folder_open(&folder, path, err)) return err->status;
+    if (meros_folder_open(&folder, settings->superposed, err)) return err->status;
+    meros_folder_share(&folder, settings->prefix);
     if (write_hits(tables, work, findings, &folder, err)) meros_folder_fail(&folder, err);
     return meros_folder_close(&folder, err);
 }

@@ -26,8 +26,4 @@ meros_status meros_hit_tables_write(meros_hit_tables *tables, const meros_work *
                                     meros_error *err);
 void meros_hit_tables_end(meros_hit_tables *tables);
 
-/* MEROS_HITS, MEROS_INSIGNIFICANT, or -1 for a candidate that is neither; -k aside. */
-int meros_hit_table_of(const meros_settings *settings, const meros_findings *findings,
-                       const meros_candidate *candidate);
-
 #endif

@@ -13,6 +13,7 @@ static meros_status save_chains(const meros_session *session, const meros_work *
                                       save->min_confidence, save->min_plddt};
     meros_folder folder;
     if (meros_folder_open(&folder, save->folder, err)) return err->status;
+    meros_folder_share(&folder, session->settings->prefix);
 #pragma omp parallel for schedule(dynamic) num_threads(session->limits.threads) if (work->chains.count > 1)
     for (int32_t c = 0; c < work->chains.count; c++)
         meros_save_chain(&folder, &wanted, &work->chains, c, work->domain, work->confidence);

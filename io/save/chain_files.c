@@ -5,10 +5,10 @@
 #include <xxhash.h>
 
 #include "base/random.h"
+#include "io/cell.h"
 #include "io/chopping.h"
 #include "io/save/cut_chain.h"
 #include "io/save/structure.h"
-#include "io/table.h"
 
 /* False if memory ran out, here and below. */
 static bool summarise(meros_cut_chain *chain)

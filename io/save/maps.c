@@ -2,6 +2,7 @@
  * in one domain. A long chain is sampled, so that the page's size and time have a bound. Lengths are in points. */
 #include <cairo-pdf.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "io/chopping.h"
 #include "io/save/cut_chain.h"
@@ -28,14 +29,6 @@ typedef struct {
     int32_t domain;
     double from, to; /* along the map's side */
 } run;
-
-#ifdef __SANITIZE_ADDRESS__
-/* Fontconfig holds its configuration by offsets, which the leak checker cannot follow. */
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
-{
-    return "leak:libfontconfig\n";
-}
-#endif
 
 static colour from_hex(unsigned hex)
 {
@@ -92,7 +85,7 @@ static const char *shortened(char line[LINE_CHARACTERS], const char *text, size_
 
 static int find_runs(run runs[MOST_CELLS], const meros_cut_chain *chain)
 {
-    const int cells = chain->length < MOST_CELLS ? chain->length : MOST_CELLS;
+    const int cells = MIN(chain->length, MOST_CELLS);
     int count = 0;
     for (int cell = 0; cell < cells; cell++) {
         const int32_t domain = chain->domain[(2 * (int64_t)cell + 1) * chain->length / (2 * cells)];
@@ -207,7 +200,7 @@ static cairo_status_t write_bytes(void *file, const unsigned char *bytes, unsign
 
 meros_status meros_draw_maps(FILE *file, const meros_cut_chain *chain, meros_error *err)
 {
-    const int needed = (chain->domains + TABLES - 1) / TABLES, rows = needed < MOST_ROWS ? needed : MOST_ROWS;
+    const int rows = MIN(howmany(chain->domains, TABLES), MOST_ROWS);
     cairo_surface_t *surface =
         cairo_pdf_surface_create_for_stream(write_bytes, file, WIDTH, TABLE_TOP + ROW * (rows + 2));
     cairo_t *page = cairo_create(surface);

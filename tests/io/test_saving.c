@@ -85,6 +85,16 @@ int main(void)
     }
     CHECK(count_files("names") == 2, "%d files for two long names", count_files("names"));
 
+    /* Two runs that save the same file at once each leave a whole one. */
+    meros_folder runs[2];
+    for (int run = 0; run < 2; run++) {
+        require(meros_folder_open(&runs[run], "both", &err), &err);
+        meros_folder_share(&runs[run], run ? "first" : "second");
+        meros_save_chain(&runs[run], &(meros_chain_files){.fasta = true}, &got.chains, 0, domain, confidence);
+    }
+    for (int run = 0; run < 2; run++) require(meros_folder_close(&runs[run], &err), &err);
+    CHECK(count_files("both") == 1, "%d files from two runs", count_files("both"));
+
     /* The FASTA file fits, and the indices do not. */
     struct rlimit before;
     signal(SIGXFSZ, SIG_IGN);
