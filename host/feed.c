@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "io/checksum.h"
@@ -135,14 +136,13 @@ meros_status meros_feed_open(meros_feed **out, meros_session *session, const mer
     *out = NULL;
     meros_feed *feed = malloc(sizeof *feed);
     if (!feed) return meros_out_of_memory(err);
-    const int64_t affordable = meros_affordable_residues(session);
     *feed = (meros_feed){.session = session,
                          .inputs = inputs,
                          .skipped = skipped,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER,
                          .last = &feed->first,
-                         .lead = affordable < FIRST_LEAD ? affordable : FIRST_LEAD};
+                         .lead = MIN(meros_affordable_residues(session), FIRST_LEAD)};
     meros_status status = meros_reader_open(&feed->reader, inputs, session->limits.threads, err);
     if (!status && pthread_create(&feed->thread, NULL, read_ahead, feed) != 0)
         status = meros_fail(err, MEROS_E_MEMORY, "cannot start a thread");

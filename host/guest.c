@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 bool meros_guest_hold(meros_guest *guest, int64_t bytes)
 {
@@ -23,7 +24,7 @@ bool meros_guest_hold(meros_guest *guest, int64_t bytes)
 static ssize_t read_file(void *cookie, char *to, size_t bytes)
 {
     meros_guest_file *file = cookie;
-    const size_t left = file->content.size - file->position, count = bytes < left ? bytes : left;
+    const size_t count = MIN(bytes, file->content.size - file->position);
     if (count) memcpy(to, (const char *)file->content.data + file->position, count);
     file->position += count;
     return (ssize_t)count;

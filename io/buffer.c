@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 void *meros_buffer_reserve(meros_buffer *buffer, size_t bytes)
 {
     if (buffer->failed) return NULL;
     if (!buffer->data || bytes > buffer->capacity - buffer->size) {
-        const size_t needed = buffer->size + bytes, doubled = 2 * buffer->capacity + 64;
-        const size_t capacity = needed > doubled ? needed : doubled;
-        void *data = realloc(buffer->data, capacity);
+        const size_t capacity = MAX(buffer->size + bytes, 2 * buffer->capacity + 64);
+        void *data = bytes < PTRDIFF_MAX ? realloc(buffer->data, capacity) : NULL;
         buffer->failed = !data;
         if (!data) return NULL;
         buffer->data = data;
@@ -41,13 +41,14 @@ void meros_buffer_print(meros_buffer *buffer, const char *format, ...)
         va_list arguments;
         va_start(arguments, format);
         /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang-tidy 14 misses va_start after its first file */
-        const size_t length = (size_t)vsnprintf(room, guess, format, arguments);
+        const int length = vsnprintf(room, guess, format, arguments);
         va_end(arguments);
-        if (length < guess) {
+        buffer->failed = length < 0;
+        if ((size_t)length < guess) {
             buffer->size += length;
             return;
         }
-        guess = length + 1;
+        guess = (size_t)length + 1;
     }
 }
 

@@ -1,7 +1,9 @@
 /* host/cli/main.c - picks the command, prints its messages, and turns its outcome into an exit status. */
+#include <fcntl.h>
 #include <locale.h>
 #include <omp.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "host/cli/cli.h"
 #include "io/output.h"
@@ -83,6 +85,9 @@ static meros_status tell(const char *word, const char *subject, meros_error *err
 
 int main(int argc, char **argv)
 {
+    /* A result must not get the number of a stream that was closed, and with it that stream's text. */
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
     setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive spells members' names in the locale */
     signal(SIGXFSZ, SIG_IGN);       /* a limit on file size is then a write error, with a message */
     catch_sudden_ends();

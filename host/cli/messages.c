@@ -1,5 +1,6 @@
 /* host/cli/messages.c - standard error. On a terminal, progress is one line that is redrawn below the messages; in a
  * log, it is a plain line now and then. */
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -8,14 +9,13 @@
 static const double FIRST_LOG_SECONDS = 10, LONGEST_LOG_SECONDS = 300;
 static const char ERASE_LINE[] = "\r\033[K";
 
-/* Guarded by the stream's lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the stream, and the next two */
 static bool progress_is_drawn;
 static double next_log_time = FIRST_LOG_SECONDS;
 
 /* File names may hold anything, and must neither fake a line nor steer the terminal. */
-void print_message(const char *line)
+static void print_line(const char *line)
 {
-    flockfile(stderr);
     if (progress_is_drawn) fputs(ERASE_LINE, stderr);
     progress_is_drawn = false;
     fputs("meros: ", stderr);
@@ -25,7 +25,13 @@ void print_message(const char *line)
         at += is_high_control;
     }
     fputc('\n', stderr);
-    funlockfile(stderr);
+}
+
+void print_message(const char *line)
+{
+    pthread_mutex_lock(&lock);
+    print_line(line);
+    pthread_mutex_unlock(&lock);
 }
 
 void print_progress(const meros_progress *progress)
@@ -37,7 +43,7 @@ void print_progress(const meros_progress *progress)
     if (left >= 0 && length < (int)sizeof line)
         snprintf(line + length, sizeof line - length, ", %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
 
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     struct winsize terminal;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) == 0) {
         /* A line that wraps could not be erased. */
@@ -46,8 +52,8 @@ void print_progress(const meros_progress *progress)
         fflush(stderr);
         progress_is_drawn = true;
     } else if (progress->seconds >= next_log_time) {
-        print_message(line);
+        print_line(line);
         next_log_time = progress->seconds + fmin(progress->seconds, LONGEST_LOG_SECONDS);
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }

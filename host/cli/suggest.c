@@ -1,5 +1,6 @@
 /* host/cli/suggest.c - what a word that is no command or option may have meant. */
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "host/cli/cli.h"
 
@@ -10,24 +11,19 @@ static bool are_alike(char a, char b)
     return tolower((unsigned char)a) == b || (strchr("-_", a) && strchr("-_", b));
 }
 
-static int lesser(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 /* The fewest slips between the two: a letter added, dropped or changed, or two swapped. */
 static int slips(meros_span typed, const char *name)
 {
-    const int rows = lesser((int)typed.length, LONGEST_WORD), columns = lesser((int)strlen(name), LONGEST_WORD);
+    const int rows = MIN((int)typed.length, LONGEST_WORD), columns = MIN((int)strlen(name), LONGEST_WORD);
     int cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
     for (int i = 0; i <= rows; i++)
         for (int j = 0; j <= columns; j++) {
             int least = i + j;
             if (i && j)
-                least = lesser(lesser(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + !are_alike(typed.at[i - 1], name[j - 1]));
+                least = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                            cost[i - 1][j - 1] + !are_alike(typed.at[i - 1], name[j - 1]));
             if (i > 1 && j > 1 && are_alike(typed.at[i - 1], name[j - 2]) && are_alike(typed.at[i - 2], name[j - 1]))
-                least = lesser(least, cost[i - 2][j - 2] + 1);
+                least = MIN(least, cost[i - 2][j - 2] + 1);
             cost[i][j] = least;
         }
     return cost[rows][columns];

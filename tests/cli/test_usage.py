@@ -67,6 +67,11 @@ class Usage(InFolder):
         self.assertIn("out_segment.tsv: cannot write: File too large", full.stderr)
         self.assertEqual({path.name: path.read_text() for path in Path().glob("out*")}, {"out_segment.tsv": "earlier"})
 
+    def test_closed_streams(self):
+        self.assertEqual(run("segment", "a.pdb", "out", preexec_fn=lambda: os.close(2)).returncode, 0)
+        self.assertNotIn("meros:", Path("out_segment.tsv").read_text())
+        self.assertIn("standard output: cannot write", run("inspect", "a.pdb", preexec_fn=lambda: os.close(1)).stderr)
+
     def test_full_standard_output(self):
         for arguments in (("inspect", "a.pdb"), ("align", "a.pdb", "a.pdb"), ("--help",)):
             with open("/dev/full", "w") as full:

@@ -18,9 +18,10 @@ from typing import NamedTuple
 
 from merizo_databases import WEIGHTS, write_large, write_small
 from structures import cif, pdb, sequence, tar, walk, write
-from support import MEROS, class_scratch, meros
+from support import MEROS, SKIPPED, class_scratch, meros, skip
 
 BUILD = Path(MEROS).parent
+LAUNCHER = BUILD / "fail_call"
 WORDS = os.environ.get("MEROS_FAULTS", "").split()
 IS_THOROUGH = bool(WORDS)
 LINKED = subprocess.run(["ldd", MEROS], capture_output=True, text=True, check=True).stdout
@@ -49,6 +50,11 @@ COMMANDS = {
     "classify": "classify chains",
     "boundaries": "boundaries --templates db --save-pieces --report proteins.fasta old",
 }
+
+
+def skip_without_launcher():
+    if subprocess.run([LAUNCHER, "write", "1", "true"], check=False).returncode == SKIPPED:
+        skip("this kernel does not let one process answer another's system calls")
 
 
 def make_inputs():

@@ -1,13 +1,10 @@
 """Each call that writes or reads a file fails in turn, or the run is killed just before it."""
 
 import itertools
-import subprocess
 
-from sweep import BUILD, IS_THOROUGH, Sweep
+from sweep import IS_THOROUGH, LAUNCHER, Sweep, skip_without_launcher
 
-from support import SKIPPED, main, skip
-
-LAUNCHER = BUILD / "fail_call"
+from support import main
 
 
 class Calls(Sweep):
@@ -33,6 +30,5 @@ class Calls(Sweep):
         self.sweep("kill", None, 13)
 
 
-if subprocess.run([LAUNCHER, "write", "1", "true"], check=False).returncode == SKIPPED:
-    skip("this kernel does not let one process answer another's system calls")
+skip_without_launcher()
 main()
