@@ -14,8 +14,9 @@
 
 enum {
     LETTERS = MEROS_TEMPLATE_LETTERS,
-    ALIGNED = 200, /* of the sieve's templates */
-    JUDGED = 24,   /* of those, not counting any that are too alike */
+    ALIGNED = 200,                                /* of the sieve's templates */
+    JUDGED = 24,                                  /* of those, not counting any that are too alike */
+    ALL_LANE_FLAGS = 127 * PARASAIL_FLAG_LANES_1, /* for 1, 2, 4 ... 64 lanes */
     GAP_OPEN = 22,
     GAP_EXTEND = 2,
     FEWEST_PAIRS = 25,
@@ -124,6 +125,26 @@ static bool rank_candidates(const searcher *s, const parasail_profile_t *profile
     return !chosen.failed && !ranked->failed;
 }
 
+/* Walks the table of steps, as parasail's own cigar does not check its allocations. For each of the template's letters
+ * the table has a column, in which the query's residues are striped over the vector's lanes. */
+static void trace_back(int32_t *partner, const parasail_result_t *result, int32_t query_length, int32_t skipped)
+{
+    const int32_t lanes = (result->flag & ALL_LANE_FLAGS) / PARASAIL_FLAG_LANES_1, depth = howmany(query_length, lanes);
+    const int16_t *steps = (const int16_t *)parasail_result_get_trace_table(result);
+    int state = PARASAIL_DIAG;
+    for (int32_t i = result->end_query, j = result->end_ref; state && i >= 0 && j >= 0;) {
+        const int step = steps[((size_t)j * depth + i % depth) * lanes + i / depth];
+        if (state == PARASAIL_INS)
+            j--, state = step & PARASAIL_DIAG_E ? PARASAIL_DIAG : state;
+        else if (state == PARASAIL_DEL)
+            i--, state = step & PARASAIL_DIAG_F ? PARASAIL_DIAG : state;
+        else if (step & PARASAIL_DIAG)
+            partner[i--] = skipped + j--;
+        else
+            state = step & PARASAIL_INS ? PARASAIL_INS : step & PARASAIL_DEL;
+    }
+}
+
 /* Fills in the partners, and gives the score in bits; or NaN if memory ran out. */
 static float trace(const searcher *s, const parasail_profile_t *profile, int32_t first, candidate with,
                    int32_t *partner)
@@ -133,20 +154,9 @@ static float trace(const searcher *s, const parasail_profile_t *profile, int32_t
     const int32_t length = with.template_end - skipped;
     parasail_result_t *result = parasail_sw_trace_striped_profile_16(profile, letters, length, GAP_OPEN, GAP_EXTEND);
     if (!result) return NAN;
-    parasail_cigar_t *cigar =
-        parasail_result_get_cigar(result, profile->s1, profile->s1Len, letters, length, profile->matrix);
     for (int32_t i = 0; i < s->window->length; i++) partner[i] = -1;
-    int32_t i = first + result->end_query, j = skipped + result->end_ref;
-    for (int run = cigar ? cigar->len : 0; run-- > 0;) {
-        const char step = parasail_cigar_decode_op(cigar->seq[run]);
-        for (uint32_t n = parasail_cigar_decode_len(cigar->seq[run]); n > 0; n--) {
-            if (step != 'I' && step != 'D') partner[i] = j;
-            i -= step != 'D';
-            j -= step != 'I';
-        }
-    }
-    const float bits = cigar ? (float)result->score / 4 : NAN;
-    if (cigar) parasail_cigar_free(cigar);
+    trace_back(partner + first, result, profile->s1Len, skipped);
+    const float bits = (float)result->score / 4;
     parasail_result_free(result);
     return bits;
 }

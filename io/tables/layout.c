@@ -11,6 +11,7 @@
 enum {
     SAMPLED_ROWS = 1000,
     MOST_TITLE_ROWS = 20,
+    HEADING_ROOM = 16, /* more than any needs */
     SEGMENT_RESULT_COLUMN = 7,
     /* What a row says for a separator, beyond the 1 for being split at all. */
     DATA_WEIGHT = 4,
@@ -51,28 +52,31 @@ static bool is_data(const meros_layout *layout, meros_sheet_row row)
     return meros_looks_like_data(layout, meros_layout_pick(layout, row));
 }
 
-/* "CATH code", "cath_code" and "#cath.code" are all "cathcode". */
-static bool is_heading(meros_span cell, meros_span heading)
+/* Where the cell stands among the blank-separated headings, or NULL. "CATH code" and "#cath_code" are "cathcode". */
+static const char *find_among(meros_span cell, const char *headings)
 {
-    size_t matched = 0;
-    for (size_t i = 0; i < cell.length; i++)
-        if (!strchr(" _-.#", cell.at[i]) &&
-            (matched == heading.length || tolower((unsigned char)cell.at[i]) != heading.at[matched++]))
-            return false;
-    return matched == heading.length;
+    char word[HEADING_ROOM];
+    size_t length = 0;
+    for (size_t i = 0; i < cell.length && length < sizeof word; i++)
+        if (!strchr(" _-.#", cell.at[i])) word[length++] = (char)tolower((unsigned char)cell.at[i]);
+    for (const char *at = headings; length && *at; at += *at == ' ') {
+        const meros_span heading = {at, strcspn(at, " ")};
+        if (meros_spans_equal(heading, (meros_span){word, length})) return at;
+        at += heading.length;
+    }
+    return NULL;
 }
 
-/* The column with the earliest of the blank-separated headings, or -1. */
+/* The column with the earliest of the headings, or -1. */
 static int find_heading(meros_sheet_row row, const char *headings)
 {
-    for (const char *word = headings; *word; word += *word == ' ') {
-        const meros_span heading = {word, strcspn(word, " ")};
-        meros_sheet_row rest = row;
-        for (int column = 0; column < row.width; column++)
-            if (is_heading(meros_sheet_take_cell(&rest).text, heading)) return column;
-        word += heading.length;
+    const char *earliest = NULL;
+    int found = -1;
+    for (int column = 0; column < row.width; column++) {
+        const char *heading = find_among(meros_sheet_take_cell(&row).text, headings);
+        if (heading && (!earliest || heading < earliest)) earliest = heading, found = column;
     }
-    return -1;
+    return found;
 }
 
 static int first_other_column(meros_sheet_row row, int taken)
