@@ -2,12 +2,11 @@
 #include "io/file.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_TEXT = 1 << 30, READ_STEP = 1 << 16 };
+#include "io/structures/unpack.h"
 
 meros_status meros_map_and_keep_open(meros_span *bytes, int *kept, const char *path, meros_error *err)
 {
@@ -45,21 +44,16 @@ void meros_unmap(meros_span bytes)
 
 meros_status meros_load_text(meros_span *text, meros_buffer *storage, const char *path, meros_error *err)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file) return meros_fail(err, MEROS_E_IO, "%s: cannot open: %m", path);
-    for (char *room; !feof(file) && !ferror(file) && storage->size <= LARGEST_TEXT &&
-                     (room = meros_buffer_reserve(storage, READ_STEP));)
-        storage->size += fread(room, 1, READ_STEP, file);
-    meros_error not_text;
-    meros_status status = MEROS_OK;
-    if (ferror(file))
-        status = meros_fail(err, MEROS_E_IO, "%s: cannot read: %m", path);
-    else if (storage->failed)
-        status = meros_out_of_memory(err);
-    else if (storage->size > LARGEST_TEXT)
-        status = meros_fail(err, MEROS_E_FORMAT, "%s: is over the limit of %d MiB", path, LARGEST_TEXT >> 20);
-    else if (meros_text_clean(text, storage, &not_text))
-        status = meros_fail(err, MEROS_E_FORMAT, "%s: %s", path, not_text.message);
-    fclose(file);
-    return status;
+    struct stat about;
+    meros_input input = {.file = (char *)path};
+    if (stat(path, &about) == 0 && S_ISREG(about.st_mode)) input.size = about.st_size;
+    meros_workspace workspace = {.inputs = &(meros_inputs){0}};
+    meros_error why;
+    const meros_status status = meros_unpack(&workspace, &input, text, &why);
+    *storage = workspace.bytes;
+    workspace.bytes = (meros_buffer){0};
+    meros_workspace_free(&workspace);
+    if (status == MEROS_E_MEMORY) return meros_out_of_memory(err);
+    /* The first word is the cause of a structure's refusal. */
+    return status ? meros_fail(err, status, "%s:%s", path, strchr(why.message, ':') + 1) : MEROS_OK;
 }

@@ -12,8 +12,7 @@ struct meros_reader {
     bool has_given_chains;
     double share;
     meros_map unread; /* 1 for the keys whose every input so far was bad */
-    /* All files' names. They are listed when the first file with several chains is met, as FILE_ID may be among them.
-     */
+    /* All files' names, listed when the first file with several chains is met: FILE_ID may be among them. */
     meros_plan survey;
 };
 
@@ -62,6 +61,7 @@ static meros_status next_item(meros_reader *reader, meros_error *err)
     reader->has_given_chains = item->is_repeat && (!was_unread || item->input->place == MEROS_IS_ARCHIVE);
     if (reader->has_given_chains) return MEROS_OK;
     if (item->is_repeat) meros_pool_parse(reader->pool, item);
+    if (item->failed) return meros_out_of_memory(err);
     if (was_unread || !item->chains.count) {
         int64_t *unread = meros_map_slot(&reader->unread, item->key.data, item->key.size);
         if (!unread) return meros_out_of_memory(err);
@@ -74,9 +74,10 @@ static meros_status next_item(meros_reader *reader, meros_error *err)
 
 static bool is_bystander(const meros_input *input)
 {
-    const meros_span cause = meros_span_of(input->cause);
-    return !input->must_be_read && !meros_name_promises_structures(meros_input_path(input)) &&
-           (meros_span_starts(cause, "not_structure:") || meros_span_starts(cause, "empty:"));
+    const meros_span cause = meros_span_of(input->cause), path = meros_input_path(input);
+    if (input->must_be_read || meros_name_promises_structures(path)) return false;
+    return meros_span_starts(cause, "not_structure:") || meros_span_starts(cause, "empty:") ||
+           (meros_span_starts(cause, "too_large:") && meros_name_promises_other_data(path));
 }
 
 meros_status meros_reader_next(meros_reader *reader, meros_entry *entry, meros_error *err)
@@ -90,13 +91,19 @@ meros_status meros_reader_next(meros_reader *reader, meros_entry *entry, meros_e
     }
     const meros_input *input = &item->input[reader->given];
     if (input->share > reader->share) reader->share = input->share;
-    *entry = (meros_entry){MEROS_ENTRY_COPY, input->file,
-                           input->member,    "",
-                           &item->chains,    item->number + reader->given++,
-                           reader->share,    0};
-    if (reader->has_given_chains) return MEROS_OK;
-    if (input->is_bad) {
-        if (!(entry->cause = input->cause)) return meros_out_of_memory(err);
+    *entry = (meros_entry){.outcome = MEROS_ENTRY_COPY,
+                           .file = input->file,
+                           .member = input->member,
+                           .cause = "",
+                           .chains = &item->chains,
+                           .number = item->number + reader->given++,
+                           .share = reader->share};
+    /* A copy's faults do not matter, but one that cannot be read may have cost its model the gene. */
+    const bool is_lost =
+        !item->is_repeat && input->cause && meros_span_starts(meros_span_of(input->cause), "unreadable: cannot");
+    if (reader->has_given_chains && !is_lost) return MEROS_OK;
+    if (input->cause) {
+        entry->cause = input->cause;
         entry->outcome = is_bystander(input) ? MEROS_ENTRY_PASSED_OVER : MEROS_ENTRY_REFUSED;
     } else {
         entry->outcome = MEROS_ENTRY_READ;
@@ -110,7 +117,7 @@ static meros_status name_alone(meros_chains *chains, const char *path, meros_err
 {
     meros_registry registry = {0};
     meros_buffer name = {0};
-    const bool ok = meros_registry_claim(&registry, meros_path_stem(meros_span_of(path)), &name) &&
+    const bool ok = meros_registry_claim(&registry, meros_path_stem(meros_span_of(path)), 0, &name) &&
                     name_after(chains, name.data, &registry);
     meros_registry_free(&registry);
     free(name.data);
@@ -125,7 +132,7 @@ meros_status meros_read_bytes(meros_chains *chains, const meros_inputs *inputs, 
         .count = 1,
         .input = {{.file = strdup(path), .wanted_chain = id, .place = MEROS_IN_STREAM, .size = size, .bytes = *bytes}}};
     *bytes = (meros_buffer){0};
-    meros_workspace workspace = {.inputs = inputs, .large = SIZE_MAX};
+    meros_workspace workspace = {.inputs = inputs};
     if (item.input->file) meros_item_parse(&item, &workspace);
     meros_workspace_free(&workspace);
     const meros_status status = item.chains.count   ? name_alone(&item.chains, path, err)

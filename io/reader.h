@@ -23,7 +23,7 @@ typedef struct {
     bool needs_atoms;    /* chains keep all their atoms, to be saved */
     /* Only this part's entries are parsed and given. All fragments of a protein are in one part. */
     meros_shard shard;
-    size_t memory;       /* bytes that reading should stay within; 0 for no limit */
+    size_t memory;       /* bytes that reading stays within, by refusing what needs more; 0 for no limit */
     size_t largest_file; /* bytes, compressed or not; 0 for the most that can be read */
 } meros_inputs;
 

@@ -7,6 +7,7 @@ import json
 import os
 import tarfile
 import unittest
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,24 @@ def tar(members):
             info = tarfile.TarInfo(name)
             info.size = len(as_bytes(content))
             archive.addfile(info, io.BytesIO(as_bytes(content)))
+    return packed.getvalue()
+
+
+def zstd_frame(content):
+    """One raw block, as RFC 8878 lays it out: no compressor is needed."""
+    return (
+        b"\x28\xb5\x2f\xfd\xa0"
+        + len(content).to_bytes(4, "little")
+        + (len(content) << 3 | 1).to_bytes(3, "little")
+        + content
+    )
+
+
+def zipped(members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
     return packed.getvalue()
 
 

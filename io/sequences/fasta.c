@@ -1,7 +1,7 @@
 /* io/sequences/fasta.c - the whole file is unpacked, and its records are cleaned where they lie. */
 #include "io/sequences/fasta.h"
 
-#include "io/structures/unpack.h"
+#include "io/file.h"
 
 static bool is_comment(meros_span trimmed)
 {
@@ -15,23 +15,10 @@ bool meros_fasta_next_line(meros_span *body, meros_span *line)
     return false;
 }
 
-static meros_status unpack(meros_fasta *fasta, const char *path, meros_error *err)
-{
-    meros_workspace workspace = {.inputs = &(meros_inputs){0}, .large = SIZE_MAX};
-    meros_error problem;
-    const meros_status status = meros_unpack(&workspace, &(meros_input){.file = (char *)path}, &fasta->rest, &problem);
-    fasta->storage = workspace.bytes;
-    fasta->size = fasta->rest.length;
-    workspace.bytes = (meros_buffer){0};
-    meros_workspace_free(&workspace);
-    if (!status) return MEROS_OK;
-    const char *after_cause = strstr(problem.message, ": ");
-    return meros_fail(err, status, "%s: %s", path, after_cause ? after_cause + 2 : problem.message);
-}
-
 meros_status meros_fasta_open(meros_fasta *fasta, const char *path, meros_error *err)
 {
-    if (unpack(fasta, path, err)) return err->status;
+    if (meros_load_text(&fasta->rest, &fasta->storage, path, err)) return err->status;
+    fasta->size = fasta->rest.length;
     for (meros_span rest = fasta->rest, line; meros_next_line(&rest, &line); fasta->rest = rest, fasta->lines++) {
         line = meros_span_trim_unseen(line);
         if (meros_span_starts(line, ">")) return MEROS_OK;

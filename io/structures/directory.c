@@ -52,7 +52,7 @@ static meros_status read_part(meros_directory *directory, DIR *stream, const cha
         drop_from(directory, part);
         highest = ((char **)directory->names.data)[part - 1];
     }
-    if (errno) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
+    if (errno) return meros_fail(err, MEROS_E_IO, "unreadable: cannot list: %m");
     directory->is_last_part = !highest;
     sort(directory);
     return MEROS_OK;
@@ -64,7 +64,8 @@ static meros_status next_part(meros_directory *directory, meros_error *err)
     if (directory->next) snprintf(after, sizeof after, "%s", ((char **)directory->names.data)[directory->next - 1]);
     drop_from(directory, directory->next = 0);
     DIR *stream = opendir(directory->path);
-    if (!stream) return meros_fail(err, MEROS_E_IO, "unreadable: %m");
+    if (!stream)
+        return errno == ENOMEM ? meros_out_of_memory(err) : meros_fail(err, MEROS_E_IO, "unreadable: cannot list: %m");
     const meros_status status = read_part(directory, stream, after, err);
     closedir(stream);
     return status;

@@ -3,6 +3,17 @@
 #define MEROS_FIELDS_H
 #include "io/text.h"
 
+/* These two know ASCII alone, whatever the locale. */
+static inline char meros_capital(char c)
+{
+    return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c;
+}
+
+static inline bool meros_is_letter(char c)
+{
+    return meros_capital(c) >= 'A' && meros_capital(c) <= 'Z';
+}
+
 /* A decimal integer that may have a sign. False if the text is anything else. */
 static inline bool meros_parse_integer(meros_span text, int32_t *value)
 {

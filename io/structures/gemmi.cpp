@@ -1,7 +1,6 @@
 // io/structures/gemmi.cpp - the only file that includes gemmi. Nothing here allocates or throws.
 #include "io/structures/gemmi.h"
 
-#include <cctype>
 #include <cmath>
 #include <cstdint>
 #include <gemmi/atof.hpp>
@@ -10,10 +9,15 @@
 char meros_gemmi_residue(const char *name, size_t length)
 {
     if (length == 0 || length > 3) return MEROS_UNLISTED;
-    const gemmi::ResidueInfo info = gemmi::find_tabulated_residue(std::string(name, length));
+    std::string capitals(name, length);
+    for (char &c : capitals) {
+        if (c < ' ' || c > '~') return MEROS_UNLISTED; // gemmi shifts each char, which must not be negative
+        if (c >= 'a' && c <= 'z') c -= 'a' - 'A';
+    }
+    const gemmi::ResidueInfo info = gemmi::find_tabulated_residue(capitals);
     if (!info.found()) return MEROS_UNLISTED;
     if (!info.is_amino_acid()) return MEROS_NO_AMINO_ACID;
-    return info.one_letter_code == ' ' ? 'X' : static_cast<char>(std::toupper(info.one_letter_code));
+    return info.one_letter_code == ' ' ? 'X' : static_cast<char>(info.one_letter_code & ~0x20);
 }
 
 double meros_gemmi_number(const char *text, size_t length)

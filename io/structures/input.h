@@ -20,10 +20,10 @@ typedef struct {
     bool must_be_read;        /* the user gave this very path, or it is an archive that broke off */
     meros_place place;
     int64_t offset, size;
+    int64_t namesakes; /* earlier members of its archive that have the same path */
     meros_buffer bytes;
     double share; /* as in meros_entry */
-    bool is_bad;
-    char *cause; /* if it is bad; NULL if memory ran out */
+    char *cause;  /* why it is refused; NULL while it is not */
 } meros_input;
 
 static inline meros_span meros_input_path(const meros_input *input)
@@ -31,10 +31,18 @@ static inline meros_span meros_input_path(const meros_input *input)
     return meros_span_of(input->member ? input->member : input->file);
 }
 
-static inline void meros_input_refuse(meros_input *input, const meros_error *why)
+/* Fails if memory ran out, now or in `why`: that is no fault of the input's. */
+static inline meros_status meros_input_refuse(meros_input *input, const meros_error *why, meros_error *err)
 {
-    input->is_bad = true;
-    input->cause = strdup(why->message);
+    return why->status != MEROS_E_MEMORY && (input->cause = strdup(why->message)) ? MEROS_OK : meros_out_of_memory(err);
+}
+
+/* For the cause in errno. */
+static inline meros_status meros_input_refuse_unopened(meros_input *input, meros_error *err)
+{
+    meros_error why;
+    meros_fail(&why, MEROS_E_IO, "unreadable: cannot open: %m");
+    return meros_input_refuse(input, &why, err);
 }
 
 /* Leaves it as new. */

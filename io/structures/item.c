@@ -2,6 +2,7 @@
 #include "io/structures/item.h"
 
 #include "io/atoms.h"
+#include "io/structures/bounds.h"
 #include "io/structures/model.h"
 #include "io/structures/names.h"
 
@@ -10,11 +11,11 @@ static meros_status parse(meros_input *input, meros_workspace *workspace, meros_
     meros_span text;
     if (meros_unpack(workspace, input, &text, err)) return err->status;
     if (!meros_span_trim(text).length) return meros_fail(err, MEROS_E_FORMAT, "empty: has no content");
-    meros_atom_model model = {.inputs = workspace->inputs, .wanted_chain = input->wanted_chain};
-    meros_status status =
-        meros_is_mmcif(text) ? meros_parse_mmcif(&model, text, err) : meros_parse_pdb(&model, text, err);
+    meros_atom_model model = {.inputs = workspace->inputs, .text = text, .wanted_chain = input->wanted_chain};
+    meros_status status = meros_is_mmcif(text) ? meros_parse_mmcif(&model, err) : meros_parse_pdb(&model, err);
     if (!status) status = meros_atom_model_finish(&model, meros_last_component(meros_input_path(input)), chains, err);
     meros_atom_model_free(&model);
+    if (status == MEROS_E_MEMORY) return meros_no_room(text.length, err);
     if (status || !input->wanted_chain || meros_chains_find(chains, input->wanted_chain) >= 0) return status;
     return meros_fail(err, MEROS_E_FORMAT, "no_protein: has no protein chain '%s'; its first is '%s'",
                       input->wanted_chain, chains->label[0].id);
@@ -27,30 +28,32 @@ static bool lacks_gene(const meros_chains *chains)
     return false;
 }
 
-/* AlphaFold gives the gene in its mmCIF files alone, within their first few per cent. */
-static void borrow_gene(meros_input *copy, meros_workspace *workspace, meros_chains *chains)
+/* AlphaFold gives the gene in its mmCIF files alone, within their first few per cent. What else the copy holds is of no
+ * account, so only the system can make this fail. */
+static meros_status borrow_gene(const meros_input *copy, meros_workspace *workspace, meros_chains *chains,
+                                meros_error *err)
 {
     static const char *const categories[] = {"\n_ma_target_ref_db_details.", "\n_atom_site.", NULL};
-    meros_span text;
-    meros_error ignored;
-    if (meros_unpack_start(workspace, copy, categories, &text, &ignored)) return;
+    if (!meros_has_mmcif_suffix(meros_input_path(copy)) || !lacks_gene(chains)) return MEROS_OK;
     meros_atom_model model = {.inputs = workspace->inputs};
-    meros_parse_mmcif(&model, text, &ignored);
+    meros_status status = meros_unpack_start(workspace, copy, categories, &model.text, err);
+    if (!status) status = meros_parse_mmcif(&model, err);
+    if (model.header.failed) status = meros_out_of_memory(err);
     for (int32_t c = 0; c < chains->count; c++) meros_header_lend_gene(&model.header, &chains->label[c].protein);
     meros_atom_model_free(&model);
+    return status == MEROS_E_FORMAT ? MEROS_OK : status;
 }
 
 void meros_item_parse(meros_item *item, meros_workspace *workspace)
 {
-    for (meros_input *input = item->input; input < item->input + item->count; input++) {
-        meros_error why;
-        if (input->is_bad) continue;
-        if (item->chains.count) {
-            if (meros_has_mmcif_suffix(meros_input_path(input)) && lacks_gene(&item->chains))
-                borrow_gene(input, workspace, &item->chains);
-        } else if (parse(input, workspace, &item->chains, &why)) {
-            meros_chains_free(&item->chains);
-            meros_input_refuse(input, &why);
+    for (meros_input *input = item->input; !item->failed && input < item->input + item->count; input++) {
+        if (input->cause) continue;
+        meros_error why, ignored;
+        const bool is_copy = item->chains.count;
+        if (is_copy ? borrow_gene(input, workspace, &item->chains, &why)
+                    : parse(input, workspace, &item->chains, &why)) {
+            if (!is_copy) meros_chains_free(&item->chains);
+            item->failed = meros_input_refuse(input, &why, &ignored) != MEROS_OK;
         }
         meros_buffer_free(&input->bytes);
     }

@@ -11,10 +11,11 @@ typedef struct {
     meros_input input[MEROS_MOST_COPIES]; /* the cheapest to parse comes first */
     int64_t number;                       /* of the first one's entry */
     meros_buffer name;
-    meros_buffer key; /* the stem of the whole path, a NUL, and the wanted chain */
+    meros_buffer key; /* the stem of the whole path, a NUL, its variant and the wanted chain */
     bool is_repeat;   /* of an earlier item's key: it is parsed only if that one turns out to be bad */
 
-    meros_chains chains; /* of the first input that is not bad */
+    meros_chains chains; /* of the first input that is not refused */
+    bool failed;         /* memory ran out */
 } meros_item;
 
 /* Parses the inputs in turn until one is good. Any number of threads may parse items of their own at once. */

@@ -1,16 +1,10 @@
 /* io/structures/mmcif.c - one pass over the tokens of a CIF 1.1 file, up to the end of its first data block
  * with atoms. Values stay spans of the text, and no document is built. */
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "io/structures/cif_tokens.h"
 #include "io/structures/model.h"
-
-typedef enum { END, VALUE, TAG, LOOP, BLOCK, OTHER_KEYWORD } token_kind;
-
-typedef struct {
-    const char *start, *at, *end;
-    token_kind kind;
-    meros_span token; /* without quotes; empty for the null values . and ? */
-} scanner;
 
 /* Each author's field comes right before the one that stands in for it. */
 typedef enum {
@@ -108,71 +102,6 @@ typedef struct {
     meros_buffer columns; /* a byte each: the fields of the current loop */
 } parser;
 
-static inline bool is_blank(char c)
-{
-    return (unsigned char)c <= ' ';
-}
-
-/* Eight bytes at a time: a word is rarely longer, so finding its end takes no unpredictable branch. */
-static inline const char *word_end(const char *at, const char *end)
-{
-    const uint64_t ones = 0x0101010101010101U;
-    for (uint64_t bytes; end - at >= 8; at += 8) {
-        memcpy(&bytes, at, 8);
-        const uint64_t blanks = (bytes - ones * (' ' + 1)) & ~bytes & ones * 0x80;
-        if (blanks) return at + __builtin_ctzll(blanks) / 8;
-    }
-    while (at < end && !is_blank(*at)) at++;
-    return at;
-}
-
-/* A quote closes a string only before a blank; a text field runs to the next line that starts with a semicolon.
- * False if this is neither. */
-static bool scan_delimited(scanner *in)
-{
-    const char *open = in->at, *close = open + 1;
-    if (*open == ';') {
-        if (open > in->start && open[-1] != '\n') return false;
-        close = memmem(open, (size_t)(in->end - open), "\n;", 2);
-        in->at = close ? close + 2 : in->end;
-        if (!close) close = in->end;
-    } else {
-        while (close < in->end && *close != '\n' && !(*close == *open && (close + 1 == in->end || is_blank(close[1]))))
-            close++;
-        if (close == in->end || *close == '\n') return false;
-        in->at = close + 1;
-    }
-    in->token = meros_span_trim((meros_span){open + 1, (size_t)(close - open - 1)});
-    return true;
-}
-
-static token_kind keyword_kind(meros_span word)
-{
-    if (meros_span_is(word, "loop_")) return LOOP;
-    if (meros_span_starts(word, "data_")) return BLOCK;
-    return meros_span_starts(word, "save_") || meros_span_is(word, "stop_") ? OTHER_KEYWORD : VALUE;
-}
-
-static inline token_kind next_token(scanner *in)
-{
-    const char *at = in->at;
-    for (;;) {
-        while (at < in->end && is_blank(*at)) at++;
-        if (at == in->end) return in->kind = END;
-        if (*at != '#') break;
-        while (at < in->end && *at != '\n') at++;
-    }
-    if (*at == '\'' || *at == '"' || *at == ';') {
-        in->at = at;
-        if (scan_delimited(in)) return in->kind = VALUE;
-    }
-    in->at = word_end(at, in->end);
-    const size_t length = (size_t)(in->at - at);
-    in->token = (meros_span){at, length == 1 && (*at == '.' || *at == '?') ? 0 : length};
-    if (*at == '_') return in->kind = TAG;
-    return in->kind = length >= 5 && at[4] == '_' ? keyword_kind(in->token) : VALUE;
-}
-
 /* At the end of a row, or of a category that is no loop. */
 static void take_reference(parser *p)
 {
@@ -227,10 +156,11 @@ static void take_atom(parser *p)
                        .molecule = row[ATOM_ENTITY],
                        .residue.insertion = first_letter(row[INSERTION]),
                        .alternate = first_letter(row[ALTERNATE]),
-                       .hetero = first_letter(row[GROUP]) == 'H'};
+                       .hetero = meros_capital(first_letter(row[GROUP])) == 'H'};
     /* Old files write the insertion code into the number. */
     meros_span number = author_or_label(p, AUTH_NUMBER);
-    if (number.length > 1 && number.at[number.length - 1] > '9') atom.residue.insertion = number.at[--number.length];
+    if (number.length > 1 && meros_is_letter(number.at[number.length - 1]))
+        atom.residue.insertion = number.at[--number.length];
     meros_parse_integer(number, &atom.residue.number);
     meros_atom_model_add_atom(p->model, &atom);
 }
@@ -247,9 +177,47 @@ static void take_header(parser *p)
     row[MODIFIED].length = row[PARENT].length = 0;
 }
 
+static bool is_group(meros_span value)
+{
+    const char first = meros_capital(first_letter(value));
+    return !value.length || (value.length == 4 && first == 'A') || (value.length == 6 && first == 'H');
+}
+
+/* Whether the rest of a loop whose rows start with their group is a remark: no line of it starts as an atom does. */
+static bool is_remark(scanner in)
+{
+    for (bool starts_line = true; in.kind == VALUE; starts_line = ends_line(&in), next_token(&in))
+        for (const char *const *group = (const char *[]){"ATOM", "HETATM", NULL}; starts_line && *group; group++)
+            if (strncasecmp(in.token.at, *group, MIN(in.token.length, strlen(*group))) == 0) return false;
+    return true;
+}
+
+/* For a loop of atoms whose values seem to have slipped into other columns; `in` is at its first. CIF lets a row end
+ * anywhere, but programs end it with a line, so the first row that does not is at fault. */
+static meros_status find_misfit(const parser *p, scanner in, meros_error *err)
+{
+    const size_t width = p->columns.size;
+    while (in.kind == VALUE) {
+        const scanner row = in;
+        size_t values = 0, on_line = 0;
+        bool is_line_end = false;
+        for (; in.kind == VALUE && (values < width || !is_line_end); next_token(&in)) {
+            values++;
+            if ((is_line_end = ends_line(&in)) && !on_line) on_line = values;
+        }
+        if (values == width || (values == on_line && values % width == 0)) continue;
+        if (*(const uint8_t *)p->columns.data == GROUP && is_remark(row)) break;
+        const bool is_cut = in.kind == END && values < width;
+        return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld has %zu value(s), but an atom has %zu",
+                          is_cut ? "truncated" : "bad_coordinates", meros_atom_model_line(p->model, row.token.at),
+                          on_line ? on_line : values, width);
+    }
+    return MEROS_OK;
+}
+
 static meros_status read_loop(parser *p, meros_error *err)
 {
-    bool holds_atoms = false;
+    bool holds_atoms = false, has_slipped = false;
     for (p->columns.size = 0; next_token(&p->in) == TAG;) {
         const uint8_t column = read_tag(p);
         holds_atoms |= column == X;
@@ -265,20 +233,23 @@ static meros_status read_loop(parser *p, meros_error *err)
         if (++column < width) continue;
         column = 0;
         if (holds_atoms) {
+            has_slipped |= !is_group(p->row[GROUP]);
             take_atom(p);
         } else {
             take_header(p);
             take_reference(p);
         }
+        if (meros_atom_model_check_memory(p->model, err)) return err->status;
     }
+    const scanner first = p->in;
     p->in = in;
-    if (!column || !holds_atoms) return MEROS_OK;
-    return meros_fail(err, MEROS_E_FORMAT, "truncated: its atoms are cut short, or one has too few or too many values");
+    return holds_atoms && (column || has_slipped) ? find_misfit(p, first, err) : MEROS_OK;
 }
 
-meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_error *err)
+meros_status meros_parse_mmcif(meros_atom_model *model, meros_error *err)
 {
-    parser p = {.model = model, .in = {.start = text.at, .at = text.at, .end = text.at + text.length}};
+    const meros_span text = model->text;
+    parser p = {.model = model, .in = scanner_of(text)};
     for (int f = 0; f < FIELDS; f++) p.row[f].at = text.at;
     meros_status status = MEROS_OK;
     next_token(&p.in);
@@ -290,6 +261,10 @@ meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_e
             if (next_token(&p.in) != VALUE) continue;
             p.row[item] = p.in.token;
             take_header(&p);
+            status = meros_atom_model_check_memory(model, err);
+        } else if (p.in.kind == UNCLOSED_TEXT) {
+            status = meros_fail(err, MEROS_E_FORMAT, "truncated: the text that starts with ; on line %ld has no end",
+                                meros_atom_model_line(model, p.in.token.at));
         } else {
             next_token(&p.in);
         }
@@ -297,11 +272,4 @@ meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_e
     take_reference(&p);
     free(p.columns.data);
     return status;
-}
-
-bool meros_is_mmcif(meros_span text)
-{
-    scanner in = {.start = text.at, .at = text.at, .end = text.at + text.length};
-    const token_kind first = next_token(&in);
-    return first == BLOCK || first == LOOP || first == TAG;
 }

@@ -2,9 +2,9 @@
  * N, CA and C are converted to numbers. */
 #include "io/structures/model.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/distance.h"
 #include "io/atoms.h"
@@ -20,6 +20,7 @@ static const float LARGEST_COORDINATE = 1e6F;
 
 typedef struct {
     meros_span name, chain, molecule, first_b_factor;
+    const char *bad_atom; /* in the text: an N, CA or C whose position is of no use; or NULL */
     meros_residue_id id;
     int32_t chain_number, order; /* both count in the file's order; chains from 1 */
     int32_t first_atom, atoms;   /* among the model's */
@@ -28,10 +29,18 @@ typedef struct {
     char alternate[BACKBONE_ATOMS], letter;
 } residue;
 
-static int atom_kind(meros_span name)
+static int atom_kind(const meros_atom *atom)
 {
-    if (name.length == 1) return name.at[0] == 'N' ? ATOM_N : name.at[0] == 'C' ? ATOM_C : ATOM_OTHER;
-    return name.length == 2 && name.at[0] == 'C' && name.at[1] == 'A' ? ATOM_CA : ATOM_OTHER;
+    const meros_span name = atom->name;
+    if (!name.length || name.length > 2) return ATOM_OTHER;
+    const char first = meros_capital(name.at[0]), last = name.at[name.length - 1];
+    const int kind = name.length == 2 ? (first == 'C' && meros_capital(last) == 'A' ? ATOM_CA : ATOM_OTHER)
+                     : first == 'N'   ? ATOM_N
+                     : first == 'C'   ? ATOM_C
+                                      : ATOM_OTHER;
+    if (kind == ATOM_OTHER || (first == name.at[0] && last == meros_capital(last))) return kind;
+    /* Outside amino acids, Ca is calcium, and ca a force field's aromatic carbon. */
+    return meros_is_letter(meros_residue_letter(atom->residue_name)) ? kind : ATOM_OTHER;
 }
 
 static bool same_id(meros_residue_id a, meros_residue_id b)
@@ -76,10 +85,15 @@ static bool is_usable(const float xyz[3])
 static meros_span element_of(const meros_atom *atom)
 {
     meros_span name = atom->name;
-    while (name.length && !isalpha((unsigned char)name.at[0])) name.at++, name.length--;
+    while (name.length && !meros_is_letter(name.at[0])) name.at++, name.length--;
     const meros_span given = atom->element;
     const bool agrees = given.length == 2 && name.length >= 2 && strncasecmp(name.at, given.at, 2) == 0;
     return agrees ? given : (meros_span){name.at, name.length != 0};
+}
+
+static void capitalize(char *name)
+{
+    for (; *name; name++) *name = meros_capital(*name);
 }
 
 /* Of an atom with alternate locations, the first. One without a usable position is left out. */
@@ -94,6 +108,8 @@ static void keep_atom(meros_atom_model *model, residue *r, const meros_atom *ato
     meros_copy_text(kept.name, sizeof kept.name, atom->name);
     meros_copy_text(kept.residue_name, sizeof kept.residue_name, r->name);
     meros_copy_text(kept.element, sizeof kept.element, element_of(atom));
+    capitalize(kept.name);
+    capitalize(kept.residue_name);
     for (int32_t i = 0; atom->alternate && i < r->atoms && i < MOST_ATOMS; i++)
         if (strcmp(((meros_kept_atom *)model->atoms.data)[r->first_atom + i].name, kept.name) == 0) return;
     meros_buffer_append(&model->atoms, &kept, sizeof kept);
@@ -103,7 +119,7 @@ static void keep_atom(meros_atom_model *model, residue *r, const meros_atom *ato
 void meros_atom_model_add_atom(meros_atom_model *model, const meros_atom *atom)
 {
     model->has_atoms = true;
-    const int kind = atom_kind(atom->name);
+    const int kind = atom_kind(atom);
     residue *r = last_residue(model);
     bool belongs = r && same_id(r->id, atom->residue) && meros_spans_equal(r->chain, atom->chain);
     if (belongs && !meros_spans_equal(r->name, atom->residue_name)) {
@@ -119,7 +135,7 @@ void meros_atom_model_add_atom(meros_atom_model *model, const meros_atom *atom)
     if (model->inputs->needs_atoms) keep_atom(model, r, atom);
     if (kind != ATOM_CA && r->has[ATOM_CA]) {
         model->has_more_than_ca = true;
-        r->has_oxt |= meros_spans_equal(atom->name, meros_span_of("OXT"));
+        r->has_oxt |= meros_span_is(atom->name, "OXT");
     }
     if (r->has[ATOM_CA] || kind == ATOM_CA)
         model->b_varies_within_residue |= !meros_spans_equal(atom->b_factor, r->first_b_factor);
@@ -127,6 +143,7 @@ void meros_atom_model_add_atom(meros_atom_model *model, const meros_atom *atom)
     r->has[kind] = true;
     r->alternate[kind] = atom->alternate;
     for (int axis = 0; axis < 3; axis++) r->xyz[kind][axis] = number_in(atom->xyz[axis]);
+    if (!r->bad_atom && !is_usable(r->xyz[kind])) r->bad_atom = atom->name.at;
     if (kind == ATOM_CA) r->b_factor = number_in(atom->b_factor);
 }
 
@@ -227,11 +244,6 @@ static bool bonded(const residue *a, const residue *b)
     return meros_squared_distance(a->xyz[ATOM_CA], b->xyz[ATOM_CA]) < LONGEST_CA_STEP * LONGEST_CA_STEP;
 }
 
-static bool has_usable_coordinates(const residue *r)
-{
-    return is_usable(r->xyz[ATOM_N]) && is_usable(r->xyz[ATOM_CA]) && is_usable(r->xyz[ATOM_C]);
-}
-
 /* Whether residues that are bonded to each other, and to nothing else, are part of a protein chain. */
 static bool is_protein(const residue *run, int32_t length, bool after_oxt)
 {
@@ -239,7 +251,7 @@ static bool is_protein(const residue *run, int32_t length, bool after_oxt)
         const bool is_listed = r->letter != MEROS_UNLISTED;
         if (!r->hetero && (length > 1 || (is_listed && !after_oxt))) return true;
         /* Broken coordinates stay, so that the file is refused and not silently shortened. */
-        if (is_listed && !has_usable_coordinates(r)) return true;
+        if (is_listed && r->bad_atom) return true;
     }
     return length >= MEROS_MIN_CHAIN;
 }
@@ -348,14 +360,16 @@ static meros_status add_chain(const meros_atom_model *model, meros_span name, me
     if (first < 0) return meros_out_of_memory(err);
     for (int32_t i = 0; i < length; i++) {
         const residue *r = &residues[i];
-        if (!has_usable_coordinates(r))
+        if (r->bad_atom)
             return meros_fail(err, MEROS_E_FORMAT,
-                              "bad_coordinates: in residue %d of chain '%s', a coordinate of N, CA or C is not a "
+                              "bad_coordinates: line %ld, in residue %d of chain '%s', has a coordinate that is not a "
                               "finite number within %.0f A of the origin",
-                              r->id.number, label.id, LARGEST_COORDINATE);
+                              meros_atom_model_line(model, r->bad_atom), r->id.number, label.id, LARGEST_COORDINATE);
         memcpy(chains->ca + 3 * (first + i), r->xyz[ATOM_CA], sizeof r->xyz[ATOM_CA]);
         chains->sequence[first + i] = r->letter == MEROS_UNLISTED ? 'X' : r->letter;
-        chains->residue[first + i] = r->id;
+        /* Any other mark would be misread in a chopping. */
+        chains->residue[first + i] =
+            (meros_residue_id){r->id.number, meros_is_letter(r->id.insertion) ? r->id.insertion : '\0'};
         chains->plddt[first + i] = isfinite(r->b_factor) ? scale * r->b_factor : 0;
     }
     const bool needs_backbone = model->inputs->needs_backbone;
@@ -380,13 +394,20 @@ meros_status meros_atom_model_finish(meros_atom_model *model, meros_span name, m
     int32_t longest = 0;
     for (int32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && residues[end].chain_number == residues[first].chain_number) end++;
-        if (end - first > longest) longest = end - first;
+        longest = MAX(longest, end - first);
         if (end - first < MEROS_MIN_CHAIN) continue;
         if (add_chain(model, name, chains, residues + first, end - first, scale, err)) return err->status;
     }
     if (longest >= MEROS_MIN_CHAIN) return MEROS_OK;
     return meros_fail(err, MEROS_E_FORMAT, "too_short: its longest chain has %d residues; the least is %d", longest,
                       MEROS_MIN_CHAIN);
+}
+
+long meros_atom_model_line(const meros_atom_model *model, const char *at)
+{
+    long line = 1;
+    for (const char *c = model->text.at; c < at; c++) line += *c == '\n';
+    return line;
 }
 
 void meros_atom_model_free(meros_atom_model *model)

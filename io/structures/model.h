@@ -2,7 +2,7 @@
  * A model holds spans of the file's text, and serves one thread and one file. */
 #ifndef MEROS_MODEL_H
 #define MEROS_MODEL_H
-#include "io/reader.h"
+#include "io/structures/bounds.h"
 #include "io/structures/header.h"
 
 enum { MEROS_MIN_CHAIN = 10 }; /* residues */
@@ -16,9 +16,10 @@ typedef struct {
     bool hetero;
 } meros_atom;
 
-/* Starts zeroed but for the first two fields. */
+/* Starts zeroed but for the first three fields. */
 typedef struct {
     const meros_inputs *inputs;
+    meros_span text;
     const char *wanted_chain; /* or NULL for all; no other need have a backbone */
 
     /* What the header says; the parser sets these. */
@@ -39,9 +40,23 @@ void meros_atom_model_add_parent(meros_atom_model *model, meros_span modified, m
 meros_status meros_atom_model_finish(meros_atom_model *model, meros_span name, meros_chains *chains, meros_error *err);
 void meros_atom_model_free(meros_atom_model *model);
 
-/* The parsers. They give the atoms of the file's first model. */
-meros_status meros_parse_pdb(meros_atom_model *model, meros_span text, meros_error *err);
-meros_status meros_parse_mmcif(meros_atom_model *model, meros_span text, meros_error *err);
+/* The line of a place in the text, from 1. It counts them, so it is for messages. */
+long meros_atom_model_line(const meros_atom_model *model, const char *at);
+
+/* For the parsers to call as they go. Each record counts twice, for the chains that are made of it. */
+static inline meros_status meros_atom_model_check_memory(const meros_atom_model *model, meros_error *err)
+{
+    enum { MAP_ENTRY_BYTES = 64 };
+    const size_t bytes = model->text.length +
+                         2 * (model->residues.size + model->atoms.size + model->header.references.size) +
+                         MAP_ENTRY_BYTES * (model->parents.count + model->header.molecules.count);
+    return model->inputs->memory && bytes > model->inputs->memory ? meros_over_memory(err) : MEROS_OK;
+}
+
+/* The parsers. They give the atoms of the text's first model. */
+meros_status meros_parse_pdb(meros_atom_model *model, meros_error *err);
+meros_status meros_parse_mmcif(meros_atom_model *model, meros_error *err);
+/* Whether a line of CIF comes before any line of an atom. */
 bool meros_is_mmcif(meros_span text);
 
 /* An amino acid's letter, also under a force field's name; or a mark of gemmi.h. */

@@ -7,20 +7,15 @@
 #include "io/fragments.h"
 #include "io/structures/names.h"
 
-enum { LEAST_LOAD = 1024 }; /* bytes that any file counts as, beyond its own */
+enum {
+    LEAST_LOAD = 1024,     /* bytes that any file counts as, beyond its own */
+    MOST_LOADED = 16 << 20 /* bytes of one model's copies that are taken from a stream together */
+};
 
-/* Without the components that mean nothing, so that a/./b and a//b are a/b. */
-static void append_path(meros_buffer *key, meros_span path)
+/* Inputs with one stem are copies, unless only the case of their suffixes differs, or nothing at all in one archive. */
+static uint64_t variant_of(const meros_input *input)
 {
-    for (const char *at = path.at, *end = path.at + path.length; at < end;) {
-        const char *slash = memchr(at, '/', (size_t)(end - at));
-        const meros_span part = {at, (size_t)((slash ? slash : end) - at)};
-        if (part.length && !meros_span_is(part, ".")) {
-            if (key->size || *path.at == '/') meros_buffer_append(key, "/", 1);
-            meros_buffer_append(key, part.at, part.length);
-        }
-        at += part.length + (slash != NULL);
-    }
+    return (uint64_t)input->namesakes << 32 | meros_suffix_capitals(meros_input_path(input));
 }
 
 static meros_status look_ahead(meros_plan *plan, meros_error *err)
@@ -30,10 +25,11 @@ static meros_status look_ahead(meros_plan *plan, meros_error *err)
     if (meros_walk_next(&plan->walk, input, err)) return err->status;
     plan->key.size = 0;
     if (!input->file) return MEROS_OK;
-    append_path(&plan->key, meros_path_stem(meros_span_of(input->file)));
-    if (input->member) append_path(&plan->key, meros_path_stem(meros_span_of(input->member)));
+    meros_append_path(&plan->key, meros_path_stem(meros_span_of(input->file)));
+    if (input->member) meros_append_path(&plan->key, meros_path_stem(meros_span_of(input->member)));
     if (input->place == MEROS_IS_ARCHIVE) meros_buffer_print(&plan->key, "/."); /* as no file's key ends */
-    meros_buffer_print(&plan->key, "%c%s", '\0', input->wanted_chain ? input->wanted_chain : "");
+    meros_buffer_print(&plan->key, "%c%llx %s", '\0', (unsigned long long)variant_of(input),
+                       input->wanted_chain ? input->wanted_chain : "");
     return plan->key.failed ? meros_out_of_memory(err) : MEROS_OK;
 }
 
@@ -83,7 +79,8 @@ static int32_t shard_of_protein(meros_plan *plan, const char *name)
 static int32_t assign(meros_plan *plan, meros_item *item)
 {
     const meros_inputs *inputs = plan->walk.inputs;
-    meros_claim *claim = meros_registry_claim(&plan->registry, meros_span_of(item->key.data), &item->name);
+    meros_claim *claim =
+        meros_registry_claim(&plan->registry, meros_span_of(item->key.data), variant_of(&plan->ahead), &item->name);
     if (!claim) return 0;
     item->is_repeat = claim->shard != 0;
     if (inputs->chain_count > 1) {
@@ -112,6 +109,16 @@ static void add_input(meros_item *item, const meros_input *input)
     item->input[at] = *input;
 }
 
+static bool next_is_copy(const meros_plan *plan, const meros_item *item)
+{
+    if (plan->walk.inputs->every_copy || item->count == MEROS_MOST_COPIES || plan->key.size != item->key.size ||
+        memcmp(plan->key.data, item->key.data, item->key.size) != 0)
+        return false;
+    double bytes = (double)plan->ahead.size;
+    for (int i = 0; i < item->count; i++) bytes += (double)item->input[i].size;
+    return plan->ahead.place != MEROS_IN_STREAM || bytes <= MOST_LOADED;
+}
+
 /* The next item of any shard. Only those of `wanted` get the bytes that lie in a stream. */
 static meros_status next_item(meros_plan *plan, meros_item *item, int32_t wanted, int32_t *shard, meros_error *err)
 {
@@ -123,12 +130,12 @@ static meros_status next_item(meros_plan *plan, meros_item *item, int32_t wanted
     do {
         meros_input *input = &plan->ahead;
         list(plan, input, item->name.data);
-        if (*shard == wanted && input->place == MEROS_IN_STREAM && !input->is_bad)
-            meros_members_load(plan->walk.members, input);
+        if (*shard == wanted && input->place == MEROS_IN_STREAM && !input->cause &&
+            meros_members_load(plan->walk.members, input, err))
+            return err->status;
         add_input(item, input);
         if (look_ahead(plan, err)) return err->status;
-    } while (!plan->walk.inputs->every_copy && item->count < MEROS_MOST_COPIES && plan->key.size == item->key.size &&
-             memcmp(plan->key.data, item->key.data, item->key.size) == 0);
+    } while (next_is_copy(plan, item));
     return MEROS_OK;
 }
 

@@ -2,6 +2,8 @@
  * the memory is for the workers' buffers, and half for what waits in the ring. */
 #include "io/structures/pool.h"
 
+#include <sys/param.h>
+
 enum {
     MAX_WORKERS = 32,      /* these parse faster than disks deliver or a GPU works */
     SLOTS_PER_WORKER = 16, /* so that one large file does not leave the others idle */
@@ -83,7 +85,7 @@ static void *work(void *argument)
 
 static size_t clamp(size_t value, size_t least, size_t most)
 {
-    return value < least ? least : value > most ? most : value;
+    return MIN(MAX(value, least), most);
 }
 
 meros_status meros_pool_open(meros_pool **out, meros_plan *plan, int threads, meros_error *err)
@@ -101,7 +103,7 @@ meros_status meros_pool_open(meros_pool **out, meros_plan *plan, int threads, me
                          .turn = PTHREAD_MUTEX_INITIALIZER,
                          .plan_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .most_bytes = clamp(half, 0, MOST_WAITING),
+                         .most_bytes = MIN(half, MOST_WAITING),
                          .has_room = PTHREAD_COND_INITIALIZER,
                          .has_news = PTHREAD_COND_INITIALIZER,
                          .capacity = capacity};

@@ -46,11 +46,11 @@ const meros_claim *meros_registry_find(const meros_registry *registry, meros_spa
     return claim && claim->name ? claim : NULL;
 }
 
-/* NULL if the name is another stem's, or if memory ran out, which fails `name`. */
-static meros_claim *try_name(meros_registry *registry, meros_buffer *name, meros_span stem)
+/* NULL if the name is another file's, or if memory ran out, which fails `name`. */
+static meros_claim *try_name(meros_registry *registry, meros_buffer *name, uint64_t owner)
 {
     if (name->failed) return NULL;
-    const meros_claim wanted = {.name = hash_of(text_of(name)), .stem = hash_of(stem) >> MEROS_SHARD_BITS};
+    const meros_claim wanted = {.name = hash_of(text_of(name)), .owner = owner >> MEROS_SHARD_BITS};
     table *in = &registry->table[wanted.name % MEROS_REGISTRY_TABLES];
     name->failed = 10 * (in->count + 1) > 9 * in->capacity && !grow(in);
     meros_claim *claim = name->failed ? NULL : probe(in, wanted.name);
@@ -58,43 +58,46 @@ static meros_claim *try_name(meros_registry *registry, meros_buffer *name, meros
         *claim = wanted;
         in->count++;
     }
-    return claim && claim->stem == wanted.stem ? claim : NULL;
+    return claim && claim->owner == wanted.owner ? claim : NULL;
 }
 
 /* A name must fit in a table's cell and in a file's name. */
 static void append_plain(meros_buffer *name, meros_span text)
 {
     char *room = meros_buffer_extend(name, text.length);
-    for (size_t i = 0; room && i < text.length; i++)
-        room[i] = (unsigned char)text.at[i] < ' ' || text.at[i] == '\x7f' || text.at[i] == '/' ? '_' : text.at[i];
+    for (size_t i = 0, plain_end = 0; room && i < text.length; i++) {
+        if (i >= plain_end) plain_end = i + meros_plain_length(meros_span_after(text, i));
+        room[i] = i < plain_end && text.at[i] != '/' ? text.at[i] : '_';
+    }
 }
 
-static meros_claim *try_numbers(meros_registry *registry, meros_buffer *name, meros_span stem)
+static meros_claim *try_numbers(meros_registry *registry, meros_buffer *name, uint64_t owner)
 {
     const size_t bare = name->size;
-    int64_t *number = meros_map_slot(&registry->numbers, stem.at, stem.length);
+    int64_t *number = meros_map_slot(&registry->numbers, &owner, sizeof owner);
     int64_t *clashes = meros_map_slot(&registry->clashes, name->data, bare);
     meros_claim *claim = NULL;
     for (bool is_new = number && !*number; number && clashes && !claim && !name->failed; is_new = true) {
         if (is_new) *number = ++*clashes + 1;
         name->size = bare;
         meros_buffer_print(name, "_%lld", (long long)*number);
-        claim = try_name(registry, name, stem);
+        claim = try_name(registry, name, owner);
     }
     return claim;
 }
 
-meros_claim *meros_registry_claim(meros_registry *registry, meros_span stem, meros_buffer *name)
+meros_claim *meros_registry_claim(meros_registry *registry, meros_span stem, uint64_t variant, meros_buffer *name)
 {
+    const uint64_t owner = XXH3_64bits_withSeed(stem.at, stem.length, variant);
     meros_claim *claim = NULL;
     for (meros_span part = meros_last_component(stem);;) {
         name->size = 0;
         append_plain(name, (meros_span){part.at, (size_t)(stem.at + stem.length - part.at)});
-        if ((claim = try_name(registry, name, stem)) || part.at == stem.at) break;
+        if ((claim = try_name(registry, name, owner)) || part.at == stem.at) break;
         part = meros_last_component((meros_span){stem.at, (size_t)(part.at - stem.at - 1)});
         if (!part.length || meros_span_is(part, "..")) break;
     }
-    if (!claim && !name->failed) claim = try_numbers(registry, name, stem);
+    if (!claim && !name->failed) claim = try_numbers(registry, name, owner);
     meros_buffer_append(name, "", 1);
     return name->failed ? NULL : claim;
 }

@@ -11,7 +11,7 @@ enum { MEROS_REGISTRY_TABLES = 64, MEROS_SHARD_BITS = 20 };
 
 typedef struct {
     uint64_t name; /* a hash, as is the next */
-    uint64_t stem : 64 - MEROS_SHARD_BITS;
+    uint64_t owner : 64 - MEROS_SHARD_BITS;
     uint64_t shard : MEROS_SHARD_BITS; /* for the caller to set; 0 in a new claim */
 } meros_claim;
 
@@ -21,12 +21,12 @@ typedef struct {
         meros_claim *slots;
         size_t count, capacity;
     } table[MEROS_REGISTRY_TABLES];
-    meros_map clashes, numbers; /* how many numbered forms a name has, and which one a stem got */
+    meros_map clashes, numbers; /* how many numbered forms a name has, and which one a file got */
 } meros_registry;
 
-/* Writes the name of the file whose path has this stem, and a NUL. A stem gets the same name each time. The claim is
- * valid until the next one; NULL if memory ran out. */
-meros_claim *meros_registry_claim(meros_registry *registry, meros_span stem, meros_buffer *name);
+/* Writes the name of the file whose path has this stem, and a NUL. A stem and variant get the same name each time. The
+ * claim is valid until the next one; NULL if memory ran out. */
+meros_claim *meros_registry_claim(meros_registry *registry, meros_span stem, uint64_t variant, meros_buffer *name);
 /* NULL if no file has the name. */
 const meros_claim *meros_registry_find(const meros_registry *registry, meros_span name);
 /* Names the chains of a file that has several. The registry must have all of the run's files, whose names come

@@ -30,6 +30,7 @@ char meros_residue_letter(meros_span name)
 {
     const char letter = letter_of(name);
     /* Amber marks a chain's first and last residue: NALA, CGLY. */
-    const bool terminal = letter == MEROS_UNLISTED && name.length == 4 && (name.at[0] == 'N' || name.at[0] == 'C');
+    const bool terminal = letter == MEROS_UNLISTED && name.length == 4 &&
+                          (meros_capital(*name.at) == 'N' || meros_capital(*name.at) == 'C');
     return terminal ? letter_of((meros_span){name.at + 1, 3}) : letter;
 }

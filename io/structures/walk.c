@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "io/structures/directory.h"
@@ -54,11 +55,9 @@ static meros_status next_path(meros_walk *walk, meros_input *input, meros_error 
     input->below = in ? strlen(inputs->paths[walk->next_path - 1]) : (size_t)(basename(input->file) - input->file);
     input->below += input->file[input->below] == '/';
     if (inputs->chain_count) input->wanted_chain = inputs->chains[inputs->chain_count > 1 ? walk->next_path - 1 : 0];
-    if (why.status) {
-        meros_input_refuse(input, &why);
-        leave_directory(walk);
-    }
-    return MEROS_OK;
+    if (!why.status) return MEROS_OK;
+    leave_directory(walk);
+    return meros_input_refuse(input, &why, err);
 }
 
 /* Looking into a file costs more than parsing a small one, and every shard must do it. So among many files, one that
@@ -69,15 +68,15 @@ static bool may_be_archive(const meros_walk *walk, const meros_input *input)
                            (input->must_be_read && walk->inputs->count <= FEW_PATHS));
 }
 
-/* Leaves the input as new unless it is a file to be read. */
+/* Leaves the input as new if it is a directory or an archive. */
 static meros_status examine(meros_walk *walk, meros_input *input, meros_error *err)
 {
     struct stat about;
-    if (input->is_bad || stat(input->file, &about) != 0) return MEROS_OK; /* whoever opens it words the failure */
+    if (input->cause) return MEROS_OK;
+    if (stat(input->file, &about) != 0) return meros_input_refuse_unopened(input, err);
     if (S_ISREG(about.st_mode)) {
         input->size = about.st_size;
-        if (may_be_archive(walk, input) &&
-            meros_members_open(&walk->members, input->file, !walk->inputs->every_copy, err))
+        if (may_be_archive(walk, input) && meros_members_open(&walk->members, input, walk->inputs, err))
             return err->status;
         if (walk->members) {
             walk->archive = *input;
@@ -88,7 +87,9 @@ static meros_status examine(meros_walk *walk, meros_input *input, meros_error *e
         if (enter_directory(walk, input, &about, err)) return err->status;
         meros_input_free(input);
     } else if (!input->must_be_read) {
-        meros_input_free(input); /* a pipe is read only when asked for: it may never end */
+        meros_error why; /* it may never end */
+        meros_fail(&why, MEROS_E_FORMAT, "not_structure: is a pipe, socket or device, which is read only when named");
+        return meros_input_refuse(input, &why, err);
     }
     return MEROS_OK;
 }
@@ -98,7 +99,7 @@ static meros_status next_member(meros_walk *walk, meros_input *input, meros_erro
 {
     const meros_input *archive = &walk->archive;
     if (meros_members_next(walk->members, input, err)) return err->status;
-    if (!input->member && !input->is_bad) {
+    if (!input->member && !input->cause) {
         walk->bytes += (double)archive->size;
         walk->member_bytes = 0;
         meros_members_close(walk->members);
@@ -109,8 +110,8 @@ static meros_status next_member(meros_walk *walk, meros_input *input, meros_erro
     /* A plain tar's members may come out of order, so their sizes tell more than the place in the file. */
     const int64_t counted =
         input->place == MEROS_IN_TAR && input->size < archive->size ? walk->member_bytes + input->size + TAR_BLOCK : 0;
-    const int64_t passed = meros_members_position(walk->members), further = counted > passed ? counted : passed;
-    walk->member_bytes = further < archive->size ? further : archive->size;
+    const int64_t passed = meros_members_position(walk->members);
+    walk->member_bytes = MIN(MAX(counted, passed), archive->size);
     input->below = archive->below;
     input->wanted_chain = archive->wanted_chain;
     input->must_be_read |= !input->member && archive->must_be_read;

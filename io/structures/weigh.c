@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "io/map.h"
 #include "io/structures/directory.h"
 #include "io/structures/names.h"
 
@@ -28,17 +29,17 @@ static void offer(sample samples[KINDS], const char *name, int size)
     to->name[slot] = strdup(name);
 } /* NOLINT(clang-analyzer-unix.Malloc): it loses track of a slot that a hash chose */
 
-static double weigh_path(const char *path, int size, int depth);
+static double weigh_path(meros_map *entered, const char *path, int size, int depth);
 
 /* Empties the samples. `directory` is NULL where they hold whole paths. */
-static double weigh_samples(sample samples[KINDS], const char *directory, int size, int depth)
+static double weigh_samples(meros_map *entered, sample samples[KINDS], const char *directory, int size, int depth)
 {
     double bytes = 0;
     for (sample *from = samples; from < samples + KINDS; from++) {
         const int kept = from->seen < size ? (int)from->seen : size;
         for (int i = 0; i < kept; i++) {
             char *name = from->name[i], *path = name && directory ? meros_join_path(directory, name) : name;
-            if (path) bytes += weigh_path(path, size / kept, depth) * (double)from->seen / kept;
+            if (path) bytes += weigh_path(entered, path, size / kept, depth) * (double)from->seen / kept;
             if (path != name) free(path);
             free(name);
         }
@@ -46,23 +47,28 @@ static double weigh_samples(sample samples[KINDS], const char *directory, int si
     return bytes;
 }
 
-static double weigh_path(const char *path, int size, int depth)
+static double weigh_path(meros_map *entered, const char *path, int size, int depth)
 {
     struct stat about;
     if (stat(path, &about) != 0) return 0;
     if (!S_ISDIR(about.st_mode)) return (double)about.st_size;
-    DIR *stream = depth < DEEPEST ? opendir(path) : NULL;
+    const uint64_t key[] = {about.st_dev, about.st_ino};
+    int64_t *visits = meros_map_slot(entered, key, sizeof key);
+    DIR *stream = visits && !(*visits)++ && depth < DEEPEST ? opendir(path) : NULL;
     if (!stream) return 0;
     sample samples[KINDS] = {0};
     for (const struct dirent *entry; (entry = readdir(stream));)
         if (!meros_is_side_file(meros_span_of(entry->d_name))) offer(samples, entry->d_name, size);
     closedir(stream);
-    return weigh_samples(samples, path, size, depth + 1);
+    return weigh_samples(entered, samples, path, size, depth + 1);
 }
 
 double meros_weigh(const char *const *paths, int64_t count)
 {
     sample samples[KINDS] = {0};
     for (int64_t i = 0; i < count; i++) offer(samples, paths[i], SAMPLE);
-    return weigh_samples(samples, NULL, SAMPLE, 0);
+    meros_map entered = {0};
+    const double bytes = weigh_samples(&entered, samples, NULL, SAMPLE, 0);
+    free(entered.entries);
+    return bytes;
 }

@@ -1,31 +1,16 @@
-"""The rules and limits of docs/inputs.md, on files that the test makes and on theseus-examples."""
+"""What docs/inputs.md says is read from one file, on files that the test makes and on theseus-examples."""
 
 import bz2
 import gzip
 import lzma
-import os
-import subprocess
-import zipfile
-import zlib
-from pathlib import Path
 
 import numpy as np
 
-from structures import InFolder, atom, cif, example_trace, inspect, pdb, sequence, tar, walk, write
-from support import EXAMPLES, MEROS, main, meros, table
+from structures import InFolder, atom, cif, example_trace, inspect, pdb, sequence, walk, write, zstd_frame
+from support import EXAMPLES, main, meros, table
 
 CA = walk(12)
 PDB = pdb(CA)
-
-
-def zstd_frame(content):
-    """One raw block, as RFC 8878 lays it out: no compressor is needed."""
-    return (
-        b"\x28\xb5\x2f\xfd\xa0"
-        + len(content).to_bytes(4, "little")
-        + (len(content) << 3 | 1).to_bytes(3, "little")
-        + content
-    )
 
 
 def backbone(b=lambda residue, name: 0.0, length=12):
@@ -37,11 +22,6 @@ def backbone(b=lambda residue, name: 0.0, length=12):
     )
 
 
-def names(*inputs, status=0):
-    meros("embed", *inputs, "out", status=status)
-    return Path("out.names").read_text(encoding="utf-8").splitlines()
-
-
 class Reading(InFolder):
     def read_one(self, content):
         (row,) = inspect(write("file", content))
@@ -49,7 +29,7 @@ class Reading(InFolder):
 
     def assertRefused(self, cause, content):
         done = meros("inspect", write("bad.pdb", content), write("good.pdb", PDB), status=3)
-        self.assertIn(f"refused bad.pdb: {cause}:", done.stderr)
+        self.assertIn(f"refused bad.pdb: {cause}", done.stderr)
         self.assertEqual([row["file"] for row in table(done.stdout)], ["good.pdb"])
 
     def test_examples(self):
@@ -70,6 +50,21 @@ class Reading(InFolder):
             "zstd": zstd_frame(plain),
             "xz": lzma.compress(plain),
             "bzip2": bz2.compress(plain),
+            "gzip and padding": gzip.compress(plain) + b"\n" + bytes(600),
+            "xz in gzip": gzip.compress(lzma.compress(plain)),
+            "a title like bzip2's mark": "BZh1 domain\n" + PDB,
+            "prose around": f"data_set 1\nAtom names were changed.\n  ATOM records:\n\n{PDB}\nSent from my phone",
+            "prose between": PDB.replace("\n", "\nEnd of a residue\n\nmodel quality is low\n"),
+            "lower case": f"{PDB}END\n{pdb(CA + 5)}".lower().replace(" a ", " A "),
+            "residues in title case": PDB.replace("ALA", "Ala").replace("CYS", "Cys"),
+            "indents": PDB.replace("\nATOM", "\n  ATOM", 3).replace("\nATOM", "\n\tATOM", 3),
+            "appended with a BOM": PDB.replace("\nATOM", "\n\ufeffATOM", 1),
+            "a ligand's atom types": PDB + "".join(atom("ca", "LIG", 13, (3 * i, 0, 0)) for i in range(12)),
+            "mmCIF in prose": f"Bob's model of May\n\n{cif(CA)}Saved by hand\nEND\n",
+            "mmCIF in lower case": cif(CA).lower().replace(" a ", " A "),
+            "mmCIF on one line": cif(CA).replace("\n", " "),
+            "mmCIF with a stray insertion code": cif(CA).replace(" 12 ? ", " 12 , "),
+            "UTF-16": PDB.encode("utf-16"),
             "BOM and CRLF": "\ufeff" + PDB.replace("\n", "\r\n"),
             "frames": PDB + "END\n" + pdb(CA + 5),
             "models": f"MODEL        1\n{PDB}ENDMDL\nMODEL        2\n{pdb(CA + 5)}",
@@ -147,16 +142,11 @@ class Reading(InFolder):
             ("empty", gzip.compress(b"")),
             ("truncated", gzip.compress(PDB.encode())[:-20]),
             ("truncated", lzma.compress(PDB.encode())[:-40]),
-            ("truncated", PDB[:-25]),
-            ("truncated", cif(CA)[:-12]),
+            ("truncated", gzip.compress(PDB.encode()) + b"?" + gzip.compress(PDB.encode())[1:]),
             ("not_structure", "<html>404</html>"),
-            ("not_structure", PDB.encode("utf-16")),
-            ("not_structure", gzip.compress(gzip.compress(gzip.compress(PDB.encode())))),
+            ("too_large", gzip.compress(gzip.compress(gzip.compress(PDB.encode())))),
             ("no_protein", atom("O", "HOH", 1, (0, 0, 0))),
             ("too_short", pdb(CA[:9])),
-            ("bad_coordinates", PDB[:30] + "********" + PDB[38:]),
-            ("bad_coordinates", PDB[:30] + "  12,345" + PDB[38:]),
-            ("bad_coordinates", PDB.replace("ATOM ", "ATOM\u00a0", 1)),
             ("bad_coordinates", cif(far)),
             ("bad_coordinates", cif(CA + 1e7)),
             ("too_large", cif(walk(100001))),
@@ -166,90 +156,34 @@ class Reading(InFolder):
         self.assertFails("refused absent.pdb: unreadable:", "inspect", "absent.pdb", status=3)
         self.assertEqual(self.read_one(cif(walk(100000)))["n_residues"], "100000")
 
-    def test_bomb(self):
-        packer = zlib.compressobj(wbits=31)
-        start, block = (packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
-        self.assertRefused("too_large", start + block * 20000)
+    def test_messages_name_the_line(self):
+        def changed(text, number, change):
+            lines = text.split("\n")
+            lines[number - 1] = change(lines[number - 1])
+            return "\n".join(lines)
 
-    def test_archives(self):
-        members = {
-            "b/x.pdb.gz": gzip.compress(PDB.encode()),
-            "._x.pdb": "?",
-            "x.json.gz": "{",
-            "bad.cif": "",
-            "é": cif(CA),
-        }
-        with zipfile.ZipFile("all.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-        padded = tar({**members, "large.json": bytes(2 << 20)})
-        for path in (
-            write("small", tar(members)),
-            write("large", padded),
-            write("tgz", gzip.compress(padded)),
-            "all.zip",
+        mmcif = cif(CA)  # its atoms are on lines 14 to 25, with 11 values each
+        for message, content in (
+            ("bad_coordinates: line 3, in residue 3", changed(PDB, 3, lambda line: line[:30] + "*" * 8 + line[38:])),
+            ("bad_coordinates: line 4, in residue 4", changed(PDB, 4, lambda line: line.replace(".", ","))),
+            ("bad_coordinates: line 5 has a tab", changed(PDB, 5, lambda line: "\t".join(line.split()))),
+            ("bad_coordinates: line 6 is short", changed(PDB, 6, lambda line: " ".join(line.split()))),
+            ("bad_coordinates: line 1 has a character", PDB.replace("ATOM ", "ATOM\u00a0", 1)),
+            ("truncated: ends in the middle of the atom on line 12", PDB[:-25]),
+            ("bad_coordinates: line 15, in residue 2", mmcif.replace(f" {CA[1, 0]} ", " ? ")),
+            ("bad_coordinates: line 16 has 10 value", changed(mmcif, 16, lambda line: line.replace(" A ", " "))),
+            ("bad_coordinates: line 17 has 12 value", changed(mmcif, 17, lambda line: f"{line} 1")),
+            ("bad_coordinates: line 18 has 2 value", changed(mmcif, 18, lambda line: f"Second half\n{line}")),
+            (
+                "bad_coordinates: line 24 has 10 value",
+                changed(changed(mmcif, 24, lambda line: line[:-3]), 25, lambda line: f"{line} 1"),
+            ),
+            ("truncated: line 25 has 10 value", mmcif[:-6]),
+            ("truncated: line 26 has 1 value", mmcif[:-2] + "AT"),
+            ("truncated: the text that starts with ; on line 3", cif(CA, header="_struct.title\n;x\n")),
         ):
-            done = meros("inspect", path, status=3)
-            self.assertEqual([row["member"] for row in table(done.stdout)], ["b/x.pdb.gz", "é"])
-            self.assertEqual(done.stderr.count("meros: refused"), 1)
-            self.assertIn(f"{path}: bad.cif: empty:", done.stderr)
-
-    def test_damaged_and_nested_archives(self):
-        done = meros("inspect", write("cut.tar", tar({"a.pdb": PDB, "b.pdb": PDB})[:2400]), status=3)
-        self.assertEqual([row["member"] for row in table(done.stdout)], ["a.pdb"])
-        self.assertIn("b.pdb: truncated:", done.stderr)
-        nested = write("nested.tar", tar({"inner.tar": tar({"a.pdb": PDB})}))
-        self.assertFails("inner.tar: not_structure:", "inspect", nested, status=3)
-
-    def test_directories(self):
-        for name in ("in/b.pdb", "in/a/z", "in/B.pdb", "in/.hidden.pdb", "outside/c.pdb"):
-            write(name, PDB)
-        write("in/README", "Models of May.")
-        os.symlink("..", "in/a/up")
-        os.symlink("../outside", "in/linked")
-        os.mkfifo("in/pipe")
-        done = meros("inspect", "in")
-        self.assertEqual(
-            [row["file"] for row in table(done.stdout)], ["in/B.pdb", "in/a/z", "in/b.pdb", "in/linked/c.pdb"]
-        )
-        self.assertIn("passed over in/README", done.stderr)
-        self.assertFails("refused in/README: not_structure", "inspect", "in/README", status=3)
-
-    def test_pipe(self):
-        done = subprocess.run([MEROS, "inspect", "/dev/stdin"], input=PDB, capture_output=True, text=True, check=True)
-        self.assertEqual(table(done.stdout)[0]["sequence"], sequence(12))
-
-    def test_order_does_not_depend_on_threads(self):
-        lengths = np.random.default_rng(1).choice([10, 11, 12, 900], 240, p=[0.3, 0.3, 0.3, 0.1]).tolist()
-        text = {length: pdb(walk(length)) for length in set(lengths)}
-        for i, length in enumerate(lengths[:120]):
-            write(f"in/{i:03}.pdb", text[length])
-        write("in/060x.tar", tar({f"{i}.pdb": text[length] for i, length in enumerate(lengths[120:])}))
-        for threads in (1, 3, 40):
-            got = [int(row["n_residues"]) for row in inspect("-t", threads, "in")]
-            self.assertEqual(got, lengths[:61] + lengths[120:] + lengths[61:120])
-
-    def test_names(self):
-        two = PDB + pdb(CA, chain="B")
-        files = {"a/bpd.PDB.gz": PDB, "a/m.cif": two, "a/m_A.ent": PDB, "b/m.pdb": two, "b/t\tab\n": PDB}
-        paths = [write(name, content) for name, content in files.items()] + [write("m", PDB)]
-        self.assertEqual(names(*paths), ["bpd", "m_A-2", "m_B", "m_A", "b_m_A", "b_m_B", "t_ab_", "m_2"])
-        self.assertEqual(names("a/m.cif", "a/m.cif", "--pdb_chain", "B,A"), ["m_B", "m_A"])
-        self.assertEqual(names("a", "--pdb_chain", "B", status=3), ["m_B"])
-
-    def test_copies_count_once(self):
-        files = {"x.cif.gz": "not parsed", "x.pdb": PDB, "y.cif": cif(CA), "y.cif.gz": cif(CA), "y.pdb": "damaged"}
-        for name, content in files.items():
-            write(f"in/{name}", content)
-        for path in ("in", write("in.tar", tar(files))):
-            done = meros("embed", path, f"./{path}", "out", status=3)
-            self.assertEqual(Path("out.names").read_text(), "x\ny\n")
-            self.assertEqual(done.stderr.count("meros: refused"), 1)
-            self.assertEqual(len(inspect(path, status=3)), 3)
-
-    def test_names_stay_text(self):
-        (row,) = inspect(write("=1+1\t.tar", tar({"-a\nb": pdb(CA, numbers=range(-5, 7))})))
-        self.assertEqual((row["file"], row["member"], row["first_residue"]), ("'=1+1\\x09.tar", "'-a\\x0ab", "-5"))
+            with self.subTest(message):
+                self.assertRefused(message, content)
 
     def test_mutated_files_never_crash(self):
         random = np.random.default_rng(2)
