@@ -30,13 +30,13 @@ def predict(meros: Path, work: Path, chains: Sequence[Structure], *options: obje
     run(meros, "boundaries", *options, fasta, prefix)
     residues = defaultdict(list)
     for row in read_rows(f"{prefix}_residues.tsv"):
-        residues[row["sequence"]].append(row)
+        residues[row["name"]].append(row)
     return [
         Prediction(
-            [int(cut) for cut in row["cuts"].split(",") if cut != "-"],
-            [float(chance) for chance in row["chances"].split(",") if chance != "-"],
-            [float(residue["probability"]) for residue in residues[row["sequence"]]],
-            [float(residue["template_average"]) for residue in residues[row["sequence"]]],
+            [int(cut) for cut in row["boundaries"].split(",") if cut],
+            [float(chance) for chance in row["chances"].split(",") if chance],
+            [float(residue["probability"]) for residue in residues[row["name"]]],
+            [float(residue["template_average"]) for residue in residues[row["name"]]],
             row["templates"] != "0",
         )
         for row in read_rows(f"{prefix}_boundaries.tsv")
