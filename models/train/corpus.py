@@ -1,5 +1,6 @@
 """What the networks learn from: meros databases and packed sets, in splits. Needs no PyTorch."""
 
+import csv
 import json
 import zlib
 from collections.abc import Iterator, Sequence
@@ -78,6 +79,8 @@ def read_set(path: Path) -> list[Entry]:
     """docs/training.md describes the format."""
     with np.load(path) as file:
         arrays = dict(file)
+    if missing := {"names", "labels", "splits", "offsets", "steps", "seq", "domain", "plddt"} - arrays.keys():
+        raise ValueError(f"{path} is not a packed set: it lacks {', '.join(sorted(missing))}")
     ca = (np.cumsum(arrays["steps"].T, 0) / 10).astype(np.float32)
     letters, offsets = arrays["seq"].tobytes().decode(), arrays["offsets"]
     domain, plddt = arrays["domain"].astype(np.int64), arrays["plddt"]
@@ -90,8 +93,8 @@ def read_set(path: Path) -> list[Entry]:
 
 def read_splits(path: Path) -> dict[str, str]:
     """Of a table whose rows start with a name, and have 'train', 'valid' or 'test' in some later column."""
-    rows = (line.split("\t") for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines())
-    splits = {row[0].strip(): cell for row in rows for cell in map(str.strip, row[1:]) if cell in SPLITS}
+    rows = csv.reader(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), delimiter="\t")
+    splits = {row[0].strip(): split for row in rows for cell in row[1:] if (split := cell.strip().lower()) in SPLITS}
     if not splits:
         raise ValueError(f"{path}: no row has a name, then a tab, then train, valid or test")
     return splits

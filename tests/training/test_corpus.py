@@ -22,7 +22,7 @@ class Corpus(unittest.TestCase):
         support.meros("createdb", "--choppings", choppings, "--labels", labels, inputs, folder / "db")
         support.meros("createdb", "--append", sets.write_traces(folder / "whole", [second]), folder / "db")
 
-        splits = corpus.read_splits(write(folder / "splits.tsv", f"name\tsplit\r\n{first.name}\tx\tvalid\r\n"))
+        splits = corpus.read_splits(write(folder / "splits.tsv", f'name\tsplit\r\n\r\n"{first.name}"\tx\tValid\r\n'))
         database = corpus.Database(folder / "db", splits)
         self.assertEqual(
             [(row.label, row.split) for row in database.rows],
