@@ -30,9 +30,10 @@ def main(meros: Path, packed: Path, database: Path, folder: Path) -> None:
     domains = sets.from_npz(packed)
     giant = write_chain(folder / "giant.cif", domains, LENGTH)
     part = write_chain(folder / "part.cif", domains, EMBEDDED_LENGTH)
+    prefix = folder / "giant"
     cases: dict[str, list[object]] = {
-        "segment": ["segment", giant, folder / "giant"],
-        "annotate --report": ["annotate", "--report", giant, database, folder / "giant"],
+        "segment": ["segment", giant, prefix],
+        "annotate its domains": ["annotate", "--report", f"--choppings={prefix}_segment.tsv", giant, database, prefix],
         "align, with itself": ["align", giant, giant],
         f"embed, {EMBEDDED_LENGTH} residues": ["embed", part, folder / "part"],
     }
