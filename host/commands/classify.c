@@ -23,14 +23,17 @@ static meros_status read_heads(classify_job *job, meros_span bytes, const char *
     if (meros_safetensors_parse(&heads, bytes.at, bytes.length, source, err)) return err->status;
     char *topologies = meros_safetensors_metadata(bytes, "topologies");
     const meros_weights *embedder = &job->session->embedder->weights;
-    const meros_status status =
-        meros_heads_belong_to(heads, embedder->checkpoint)
-            ? meros_classifier_load(&job->classifier, heads, topologies ? topologies : "", err)
-            : meros_fail(
-                  err, MEROS_E_FORMAT,
-                  "the classifier (%s) was trained for another embedder than this one (%s); leave out --weights, "
-                  "or train a " HEADS_FILE " to lie beside the embedder, as docs/training.md shows",
-                  source, embedder->source);
+    meros_status status = MEROS_OK;
+    if (!topologies)
+        status = meros_out_of_memory(err);
+    else if (meros_heads_belong_to(heads, embedder->checkpoint))
+        status = meros_classifier_load(&job->classifier, heads, topologies, err);
+    else
+        status =
+            meros_fail(err, MEROS_E_FORMAT,
+                       "the classifier (%s) was trained for another embedder than this one (%s); leave out --weights, "
+                       "or train a " HEADS_FILE " to lie beside the embedder, as docs/training.md shows",
+                       source, embedder->source);
     free(topologies);
     free(heads);
     return status;

@@ -1,10 +1,10 @@
-/* io/tables/shapes.c - in a shape, 9 stands for a run of digits, and * for a month. */
+/* io/tables/shapes.c - in a shape, 9 stands for a run of digits, * for a month, and ~ for a blank. */
 #include "io/tables/shapes.h"
 
 #include <ctype.h>
 
-static const char CONVERTED_NAMES[] = "9-* 9.* 9E+9 9.9E+9 9,9E+9";
-static const char CONVERTED_VALUES[] = "*-9 *9 9-*-9 9/9/9 9-9-9 9:9 9:9:9 9-9-99:9:9 9/9/99:9";
+static const char CONVERTED_NAMES[] = "9-* 9.~* 9E+9 9.9E+9 9,9E+9";
+static const char CONVERTED_VALUES[] = "*-9 *~9 9-*-9 9/9/9 9-9-9 9:9 9:9:9 9-9-9~9:9:9 9/9/9~9:9";
 
 bool meros_holds_any(meros_span text, const char *characters)
 {
@@ -70,16 +70,17 @@ bool meros_is_formula_error(meros_span text)
     return meros_span_starts(text, "#") && meros_span_among(text, "#NAME? #VALUE! #REF! #NUM! #DIV/0! #N/A");
 }
 
-/* Blanks do not count. */
 static bool has_shape(meros_span text, const char *shapes)
 {
     char shape[16];
     size_t length = 0;
-    for (; text.length && length < sizeof shape; text = meros_span_trim(text)) {
+    while (text.length && length < sizeof shape) {
         if (take_digits(&text))
             shape[length++] = '9';
         else if (take_month(&text))
             shape[length++] = '*';
+        else if (take_mark(&text, ' '))
+            shape[length++] = '~';
         else
             take_mark(&text, shape[length++] = *text.at);
     }

@@ -22,6 +22,7 @@ static const char *const forms[] = {[MEROS_PATHS] = "a path",
 
 #define AS_TEXT "; format that column as text before you fill it"
 static const char CONVERTED[] = "looks like what a spreadsheet made of it" AS_TEXT;
+static const char NOT_UTF8[] = "is not plain UTF-8; save the table as UTF-8";
 
 typedef struct {
     meros_table *table;
@@ -37,13 +38,12 @@ static meros_status refuse(const meros_table *table, long line, meros_span cell,
                       shown < cell.length ? "..." : "", fault);
 }
 
-/* This and the next two give NULL for a sound cell. */
+/* This and the next four give NULL for a sound cell. */
 static const char *text_fault(meros_span text)
 {
     const size_t plain = meros_plain_length(text);
     if (plain == text.length) return NULL;
-    return text.at[plain] & 0x80 ? "is not plain UTF-8; save the table as UTF-8"
-                                 : "holds a tab, a line break or another control character";
+    return text.at[plain] & 0x80 ? NOT_UTF8 : "holds a tab, a line break or another control character";
 }
 
 static const char *name_fault(meros_sheet_cell name)
@@ -79,6 +79,8 @@ static const char *value_fault(const meros_layout *layout, meros_picked picked)
             (meros_chopping_is_well_formed(value) && meros_holds_any(meros_span_after(value, 1), "-_")))
             return NULL;
         return code_fault(value) == CONVERTED ? CONVERTED : "is not a chopping such as 1-80_150-200,81-149";
+    case MEROS_CATH_NAMES: /* whose line breaks become blanks. CATH's own file is taken as it is */
+        return !picked.is_caths_own && text_fault(value) == NOT_UTF8 ? NOT_UTF8 : NULL;
     default:
         return NULL;
     }
@@ -171,23 +173,24 @@ static bool is_wanted_anyway(const meros_layout *layout, meros_sheet_row row, me
     return meros_span_starts(key, "#") && (has_no_domain || meros_looks_like_data(layout, picked));
 }
 
+/* The other words for no label stay, since they may also be items of a list. */
+static bool means_none(meros_table_kind kind, meros_span value)
+{
+    if (kind != MEROS_LABELS && kind != MEROS_CHOPPINGS) return false;
+    return meros_span_is(value, "#N/A") || (kind == MEROS_CHOPPINGS && !meros_is_label(value));
+}
+
 static meros_status read_row(table_reader *reader, meros_sheet_row row, meros_error *err)
 {
     meros_table *table = reader->table;
     const meros_layout *layout = &reader->layout;
     const meros_table_kind kind = layout->kind;
     meros_picked picked = meros_layout_pick(layout, row);
-    if ((kind == MEROS_LABELS || kind == MEROS_CHOPPINGS) &&
-        (meros_span_is(picked.value.text, "#N/A") || (kind == MEROS_CHOPPINGS && !meros_is_label(picked.value.text))))
-        picked.value.text.length = 0;
+    if (means_none(kind, picked.value.text)) picked.value.text.length = 0;
     const meros_span key = picked.key.text, value = picked.value.text;
     const bool is_comment = row.is_comment && !meros_is_formula_error(meros_sheet_cell_at(row, 0).text);
     const bool may_be_title = is_comment || row.line < layout->first_line;
     const char *bad_key = key_fault(kind, picked.key), *bad_value = value_fault(layout, picked);
-    /* CATH's own file is taken as it is. */
-    if (kind == MEROS_CATH_NAMES && !picked.is_caths_own && meros_plain_length(value) < value.length &&
-        value.at[meros_plain_length(value)] & 0x80)
-        bad_value = text_fault(value);
     if (may_be_title && (bad_key || bad_value || !is_wanted_anyway(layout, row, picked))) return MEROS_OK;
     if (key.length && bad_key) return refuse(table, row.line, key, bad_key, err);
     if (bad_value) return refuse(table, row.line, value, bad_value, err);
@@ -197,7 +200,7 @@ static meros_status read_row(table_reader *reader, meros_sheet_row row, meros_er
                                   keep_value(reader, picked.value), row.line, may_be_title};
     if (!*kept.key || (!*kept.value && (kind == MEROS_PAIRS || layout->is_domain_list)))
         return meros_fail(err, MEROS_E_FORMAT, "%s: line %ld does not hold %s", table->path, row.line, forms[kind]);
-    reader->has_value |= *kept.value || (kind == MEROS_CHOPPINGS && row.width > layout->value);
+    reader->has_value |= *kept.value != '\0';
     return add_row(reader, kept, err);
 }
 

@@ -14,7 +14,7 @@ from support import MEROS, main
 
 CA = example_trace("2sdf")[8:66]
 SEQUENCE = "KPVSLSYRCPCRFFESHVARANVKHLKILNTPNCALQIVARLKNNNRQVCIDPKLKWIQEYLEKALNK"
-TEXTS = ("=1+1", " @a", '"=b', "-c\td\ne\r", "+", "'=f;g,h%", "../../../up", "/abs/up", "i" * 251)
+TEXTS = ("=1+1", " @a", '"=b', "-c\td\ne\r", "+\udcff\u2028", "'=f;g,h%", "../../../up", "/abs/up", "i" * 251)
 LONG_TWIN = "i" * 250 + "j"
 NUMBER_OR_CHOPPING = re.compile(r"-\d[-\d.,_eE+A-Z]*")
 SAVE = ("--save_domains", "--save_fasta", "--return_indices", "--merizo_output", "out/saved")

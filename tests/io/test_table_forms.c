@@ -43,6 +43,8 @@ static const example examples[] = {
     {MEROS_LABELS, "a\t1.10.8.10\nb\t3.4\n", "!line 2: '3.4' looks like a code whose last 0"},
     {MEROS_LABELS, "a;01.10.2008\n", "!line 1: '01.10.2008' looks like what a spreadsheet"},
     {MEROS_LABELS, "a;01. Okt\n", "!line 1: '01. Okt' looks like what a spreadsheet"},
+    {MEROS_LABELS, "a;Mrz 40\n", "!line 1: 'Mrz 40' looks like what a spreadsheet"},
+    {MEROS_LABELS, "a\tSep15\n", "a=Sep15|"},
     {MEROS_LABELS, "a,1/10/2008\n", "!line 1: '1/10/2008' looks like what a spreadsheet"},
     {MEROS_LABELS, "a\t03:40:50\n", "!line 1: '03:40:50' looks like what a spreadsheet"},
     {MEROS_LABELS, "a\t1.10\n1.00E+10\t3.40\n", "!line 2: '1.00E+10' looks like what a spreadsheet"},
