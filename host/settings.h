@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "io/reader.h"
+#include "io/save/chain_files.h"
 
 enum { MEROS_MOST_REPEATS = 16 };
 
@@ -13,13 +14,6 @@ typedef struct {
     int32_t count;
     const char *text[MEROS_MOST_REPEATS];
 } meros_texts;
-
-/* Merizo-search's files for each chain. */
-typedef struct {
-    const char *folder;
-    bool domains, pdb, pdf, fasta, indices, shuffle_indices;
-    double min_confidence, min_plddt; /* of a saved domain; NaN for no limit */
-} meros_save_settings;
 
 /* Strings are borrowed, and NULL where not given. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one, so fields go by topic */
@@ -36,7 +30,7 @@ typedef struct {
 
     bool iterate, iterate_long_chains;
     int32_t max_iterations, domain_ave_size, min_domain_size, min_fragment_size;
-    meros_save_settings save;
+    meros_chain_files save;
 
     bool segment, no_segment, append;
     const char *labels, *choppings, *cath_names;

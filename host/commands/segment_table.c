@@ -6,17 +6,14 @@
 
 static meros_status save_chains(const meros_session *session, const meros_work *work, meros_error *err)
 {
-    const meros_save_settings *save = &session->settings->save;
+    const meros_chain_files *save = &session->settings->save;
     if (!save->domains && !save->pdb && !save->pdf && !save->fasta && !save->indices) return MEROS_OK;
-    const meros_chain_files wanted = {save->domains,        save->pdb,      save->pdf,
-                                      save->fasta,          save->indices,  save->shuffle_indices,
-                                      save->min_confidence, save->min_plddt};
     meros_folder folder;
     if (meros_folder_open(&folder, save->folder, err)) return err->status;
     meros_folder_share(&folder, session->settings->prefix);
 #pragma omp parallel for schedule(dynamic) num_threads(session->limits.threads) if (work->chains.count > 1)
     for (int32_t c = 0; c < work->chains.count; c++)
-        meros_save_chain(&folder, &wanted, &work->chains, c, work->domain, work->confidence);
+        meros_save_chain(&folder, save, &work->chains, c, work->domain, work->confidence);
     return meros_folder_close(&folder, err);
 }
 

@@ -5,6 +5,7 @@
 #include "io/save/folder.h"
 
 typedef struct {
+    const char *folder; /* for the caller to open */
     bool domains, pdb, pdf, fasta, indices, shuffle_indices;
     double min_confidence, min_plddt; /* of a saved domain; NaN for no limit */
 } meros_chain_files;
