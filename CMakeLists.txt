@@ -51,6 +51,9 @@ if(MEROS_SANITIZE)
   # ASan's dlopen hides the caller, so the run path must be the inherited kind.
   add_link_options(-fsanitize=${MEROS_SANITIZE} LINKER:--disable-new-dtags)
 endif()
+if(MEROS_SANITIZE MATCHES thread) # the loader would choose among clones before the sanitizer is ready
+  list(APPEND host_flags -Dtarget_clones=annotate)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 
 find_package(OpenMP REQUIRED COMPONENTS C)
