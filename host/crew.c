@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/devices/sharing.h"
 
@@ -106,7 +107,7 @@ int64_t meros_crew_job_pairs(const meros_crew *crew)
     const int64_t affordable = (int64_t)(crew->limits.memory / 8 / PAIR_BYTES);
     const int64_t wanted = crew->hands[0].device->is_host ? (int64_t)THREAD_PAIRS * crew->limits.threads
                                                           : (int64_t)CARD_PAIRS * meros_crew_like_devices(crew);
-    return wanted < affordable ? wanted : affordable;
+    return MIN(wanted, affordable);
 }
 
 static meros_status load_segmenter(const meros_crew *crew, meros_hand *hand, meros_error *err)

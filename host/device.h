@@ -17,7 +17,7 @@ typedef struct {
 } meros_device_list;
 
 /* `names` is the value of --devices: auto, cuda, or some of cpu, cpu:LEVEL, cuda:N and N with commas between. The test
- * build adds emulated and emulated:small. A GPU that is present but unusable is an error. */
+ * build adds emulated and its variants. A GPU that is present but unusable is an error. */
 meros_status meros_choose_devices(meros_device_list *list, const char *names, meros_error *err);
 /* Each call gives a stream of its own. On failure *out is NULL. */
 meros_status meros_device_start(meros_device **out, const meros_device_choice *choice, int threads, meros_error *err);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/devices/collectives.h"
 #include "host/devices/sharing.h"
@@ -40,7 +41,7 @@ static meros_status place_rows(void *context, const meros_hand *hand, meros_erro
     const int64_t cached_rows = (int64_t)(cached_share * (double)index->source.count) / shards;
     for (int64_t v = 0; v < index->volume_count; v++) {
         const int64_t base = v * index->volume_rows, left = index->source.count - base;
-        const int64_t rows = left < index->volume_rows ? left : index->volume_rows;
+        const int64_t rows = MIN(left, index->volume_rows);
         const int32_t first = (int32_t)(rows * shard / shards), end = (int32_t)(rows * (shard + 1) / shards);
         meros_scanner **scanner = &index->volumes[v][hand->number];
         const meros_shard_rows own = {&index->source, base, first, end - first, cached_rows};
@@ -53,8 +54,7 @@ static meros_status join_devices(meros_index *index, meros_error *err)
 {
     const int count = index->shard_count = meros_crew_devices(index->crew)->count;
     if (meros_crew_start_all(index->crew, index->devices, err) ||
-        meros_collective_open(&index->collective, index->devices, count, meros_crew_devices(index->crew)->are_cards,
-                              err))
+        meros_collective_open(&index->collective, index->devices, count, err))
         return err->status;
     /* A card that has started has a limit above its context, which is more than this. */
     for (int d = 0; d < count; d++)
@@ -83,7 +83,7 @@ static void describe(meros_index *index)
 
 static meros_status place(meros_index *index, meros_error *err)
 {
-    index->volume_count = index->source.count ? (index->source.count - 1) / index->volume_rows + 1 : 1;
+    index->volume_count = MAX(howmany(index->source.count, index->volume_rows), 1);
     if (!(index->volumes = calloc(index->volume_count, sizeof *index->volumes))) return meros_out_of_memory(err);
     index->devices[0] = index->crew->hands[0].device;
     const bool is_sharded =
@@ -156,7 +156,7 @@ int64_t meros_index_batch_residues(const meros_index *index)
     const int64_t usual = meros_crew_batch_residues(index->crew);
     if (!index->devices[0]->is_host) return index->streamed_rows ? STREAMED_RESIDUES : usual;
     const int64_t residues = usual / SEARCH_SLOWDOWN * (1 + index->streamed_rows / ROWS_PER_HOST_BATCH);
-    return residues < STREAMED_RESIDUES ? residues : STREAMED_RESIDUES;
+    return MIN(residues, STREAMED_RESIDUES);
 }
 
 /* With the shards that start at that device. */

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "host/threads.h"
 #include "io/mapped.h"
 
 enum { LEAST_MEMORY = 256 << 20 };
@@ -45,6 +46,8 @@ static void heed(allowance *allowed, const char *cgroup)
     allowed->cores = fmin(allowed->cores, number_in(cgroup, "cpu.max", 0) / number_in(cgroup, "cpu.max", 1));
     allowed->cores =
         fmin(allowed->cores, number_in(cgroup, "cpu.cfs_quota_us", 0) / number_in(cgroup, "cpu.cfs_period_us", 0));
+    const double spare_threads = number_in(cgroup, "pids.max", 0) - number_in(cgroup, "pids.current", 0);
+    allowed->cores = fmin(allowed->cores, floor(spare_threads / MEROS_TEAMS));
 }
 
 /* A container sees only the hierarchy from `top` down, at `mount`. */
@@ -94,6 +97,7 @@ meros_limits meros_job_limits(const char *root)
         if (!*controllers) heed_mounts(&allowed, root, NULL, path);
         if (lists(controllers, "cpu")) heed_mounts(&allowed, root, "cpu", path);
         if (lists(controllers, "memory")) heed_mounts(&allowed, root, "memory", path);
+        if (lists(controllers, "pids")) heed_mounts(&allowed, root, "pids", path);
     }
     if (cgroups) fclose(cgroups);
     return (meros_limits){.threads = (int)fmax(ceil(allowed.cores), 1), .memory = (size_t)allowed.bytes};
@@ -103,9 +107,10 @@ meros_status meros_limits_complete(meros_limits *limits, meros_error *err)
 {
     const meros_limits job = meros_job_limits("");
     const bool is_chosen = limits->memory && limits->memory <= job.memory;
-    if (limits->threads < 1) limits->threads = job.threads;
+    limits->threads = meros_startable_threads(limits->threads < 1 ? job.threads : limits->threads);
     if (!is_chosen) limits->memory = job.memory;
     meros_limit_mapped(limits->memory / 8);
+    meros_limit_loaded(limits->memory / 8 * 3);
     if (limits->memory >= LEAST_MEMORY) return MEROS_OK;
     return meros_fail(err, is_chosen ? MEROS_E_USAGE : MEROS_E_MEMORY, "%s %zu MiB, and meros needs at least %d MiB",
                       is_chosen ? "--max-memory is" : "this job's memory is", limits->memory >> 20, LEAST_MEMORY >> 20);

@@ -18,7 +18,7 @@ typedef struct {
 meros_limits meros_job_limits(const char *root);
 
 /* Fills in what the user left at 0 from what the job was given. Fails if the memory is too little for any run.
- * It also sets the process's limit on the pages of mapped files. */
+ * It also sets the process's limits on the pages of mapped files, and on files that are loaded whole. */
 meros_status meros_limits_complete(meros_limits *limits, meros_error *err);
 
 #endif

@@ -21,8 +21,8 @@ struct meros_collective {
     void (*close)(meros_collective *collective);
 };
 
-/* What NCCL's module exports, as meros_nccl_open. Opening, and each later call, fails if it takes over `seconds`.
- * On failure *out is NULL. */
+/* What a device's module of collectives exports, as meros_collectives_open. Opening, and each later call, fails if it
+ * takes over `seconds`. On failure *out is NULL. */
 typedef meros_status meros_collective_opener(meros_collective **out, meros_device *const *devices, int count,
                                              double seconds, meros_error *err);
 

@@ -74,8 +74,6 @@ struct meros_network_ops {
     void (*unit_rows)(meros_device *device, meros_matrix x, meros_matrix copy);
     /* F32: y[s] = the mean of sequence s's rows. */
     void (*mean_rows)(meros_device *device, meros_matrix y, meros_matrix x, meros_ragged sequences);
-    /* F32: best[r] = the first column that holds row r's maximum. */
-    void (*argmax_rows)(meros_device *device, uint8_t *best, meros_matrix x);
     /* F32: y[r][c] = x[r] . tokens[s * y.cols + c], where r belongs to sequence s. y.cols <= 32. */
     void (*match_tokens)(meros_device *device, meros_matrix y, meros_matrix x, meros_matrix tokens,
                          meros_ragged sequences);

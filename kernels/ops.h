@@ -65,15 +65,16 @@ typedef struct {
 
 struct meros_device {
     const meros_ops *ops;
-    char name[128];      /* for people: "NVIDIA H100", "cpu (avx2)" */
-    bool is_host;        /* device pointers are host pointers */
-    int threads;         /* host threads that its work may use, at least 1 */
-    size_t narrow_size;  /* bytes in a MEROS_NARROW element */
-    size_t batch_bytes;  /* working memory that one batch should stay within */
-    size_t memory_limit; /* on all that it holds, beyond which `allocate` fails; 0 for none */
-    size_t host_bytes;   /* host memory that a card's work should stay within; 0 for any amount */
-    int32_t least_share; /* pairs of domains that are worth a device of this kind, at least 1 */
-    meros_error error;   /* the first failure since the last finish */
+    char name[128];          /* for people: "NVIDIA H100", "cpu (avx2)" */
+    bool is_host;            /* device pointers are host pointers */
+    int threads;             /* host threads that its work may use, at least 1 */
+    size_t narrow_size;      /* bytes in a MEROS_NARROW element */
+    size_t batch_bytes;      /* working memory that one batch should stay within */
+    size_t memory_limit;     /* on all that it holds, beyond which `allocate` fails; 0 for none */
+    size_t host_bytes;       /* host memory that a card's work should stay within; 0 for any amount */
+    int32_t least_share;     /* pairs of domains that are worth a device of this kind, at least 1 */
+    const char *collectives; /* the module that joins such devices, or NULL where the host must */
+    meros_error error;       /* the first failure since the last finish */
 };
 
 /* What a back end exports; a loadable one names it meros_backend_open. `variant` is the text after

@@ -2,6 +2,7 @@
 #include "host/devices/collectives.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/device.h"
 
@@ -17,7 +18,7 @@ static void pass(meros_collective *collective, int receiver, char *to, int sende
     meros_device *const *devices = collective->devices;
     char *piece = ((host_collective *)collective)->piece;
     for (size_t at = 0; at < bytes && !meros_devices_failed(devices, collective->count); at += PIECE_BYTES) {
-        const size_t size = bytes - at < PIECE_BYTES ? bytes - at : PIECE_BYTES;
+        const size_t size = MIN(bytes - at, PIECE_BYTES);
         devices[sender]->ops->download(devices[sender], piece, from + at, size);
         devices[receiver]->ops->upload(devices[receiver], to + at, piece, size);
     }
@@ -40,16 +41,18 @@ static void close_host(meros_collective *collective)
     free(collective);
 }
 
-meros_status meros_collective_open(meros_collective **out, meros_device *const *devices, int count, bool are_cards,
-                                   meros_error *err)
+meros_status meros_collective_open(meros_collective **out, meros_device *const *devices, int count, meros_error *err)
 {
-    meros_collective_opener *open_nccl =
-        are_cards ? (meros_collective_opener *)meros_module_function("nccl", "meros_nccl_open") : NULL;
-    if (open_nccl) return open_nccl(out, devices, count, NCCL_SECONDS, err);
+    const char *module = devices[0]->collectives;
+    for (int i = 1; i < count; i++)
+        if (!devices[i]->collectives) module = NULL;
+    meros_collective_opener *open =
+        module ? (meros_collective_opener *)meros_module_function(module, "meros_collectives_open") : NULL;
+    if (open) return open(out, devices, count, NCCL_SECONDS, err);
     host_collective *host = malloc(sizeof *host);
     *out = host ? &host->collective : NULL;
     if (!host) return meros_out_of_memory(err);
-    const char *name = are_cards ? "host memory, for want of NCCL" : "host memory";
+    const char *name = module ? "host memory, for want of NCCL" : "host memory";
     **out = (meros_collective){name, 0, count, devices, broadcast, gather, close_host};
     return MEROS_OK;
 }

@@ -3,10 +3,9 @@
 #define MEROS_COLLECTIVES_H
 #include "kernels/collective.h"
 
-/* NCCL's if they are cards and it is installed, else copies through host memory. The array of devices must outlive
- * it. On failure *out is NULL. */
-meros_status meros_collective_open(meros_collective **out, meros_device *const *devices, int count, bool are_cards,
-                                   meros_error *err);
+/* Those of the module that the devices name, if it is installed, else copies through host memory. The array of devices
+ * must outlive it. On failure *out is NULL. */
+meros_status meros_collective_open(meros_collective **out, meros_device *const *devices, int count, meros_error *err);
 void meros_collective_close(meros_collective *collective); /* accepts NULL */
 
 #endif

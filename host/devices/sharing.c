@@ -5,15 +5,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/devices/together.h"
 
 enum { MOST_HANDS = 2 * MEROS_MOST_DEVICES, RUNS_PER_HAND = 2, LEAST_BATCH_BYTES = 64 << 10, MOST_HALVINGS = 8 };
-
-static size_t lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* The devices have a quarter of the host's memory. A large job's other shares stay mostly unused, so it can keep more
  * of a database's rows. */
@@ -22,27 +18,38 @@ static void fit_to_limits(meros_device *device, const meros_crew *crew)
     const size_t memory = crew->limits.memory, large = (size_t)16 << 30, own = memory / 4 / crew->list.count;
     if (device->is_host) {
         device->memory_limit = own + (memory > large ? (memory - large) / 2 / crew->list.count : 0);
-        device->batch_bytes = lesser(device->batch_bytes, own / 3);
+        device->batch_bytes = MIN(device->batch_bytes, own / 3);
     } else {
         device->memory_limit = crew->limits.gpu_memory;
         device->host_bytes = own;
-        device->batch_bytes = lesser(device->batch_bytes, device->ops->available(device) / 8);
+        const size_t available = device->ops->available(device);
+        device->batch_bytes = MIN(device->batch_bytes, available / 8);
     }
+}
+
+static meros_status check_room(meros_device *device, const meros_crew *crew, meros_error *err)
+{
+    if (meros_device_finish(device, err)) return err->status;
+    if (device->batch_bytes >= LEAST_BATCH_BYTES) return MEROS_OK;
+    if (!crew->limits.gpu_memory) return meros_fail(err, MEROS_E_DEVICE, "%s has no free memory", device->name);
+    return meros_fail(err, MEROS_E_USAGE, "--max-gpu-memory leaves %s no room for work: give it at least 2G",
+                      device->name);
 }
 
 meros_status meros_crew_start(meros_crew *crew, int number, meros_error *err)
 {
-    meros_device **device = &crew->hands[number].device;
-    if (*device) return MEROS_OK;
-    const int threads = (crew->limits.threads - 1) / crew->list.count + 1;
-    const meros_status status = meros_device_start(device, &crew->list.device[number], threads, err);
-    if (!*device) return status;
-    fit_to_limits(*device, crew);
-    if (meros_device_finish(*device, err)) return err->status;
-    if ((*device)->batch_bytes >= LEAST_BATCH_BYTES) return MEROS_OK;
-    if (!crew->limits.gpu_memory) return meros_fail(err, MEROS_E_DEVICE, "%s has no free memory", (*device)->name);
-    return meros_fail(err, MEROS_E_USAGE, "--max-gpu-memory leaves %s no room for work: give it at least 2G",
-                      (*device)->name);
+    if (crew->hands[number].device) return MEROS_OK;
+    meros_device *device = NULL;
+    const int threads = howmany(crew->limits.threads, crew->list.count);
+    const meros_status status = meros_device_start(&device, &crew->list.device[number], threads, err);
+    if (!device) return status;
+    fit_to_limits(device, crew);
+    if (check_room(device, crew, err)) {
+        meros_device_close(device);
+        return err->status;
+    }
+    crew->hands[number].device = device;
+    return MEROS_OK;
 }
 
 static bool is_like_first(const meros_crew *crew, int number)
@@ -59,8 +66,7 @@ int meros_crew_like_devices(const meros_crew *crew)
 
 static int threads_for(const meros_crew *crew, int index, int count)
 {
-    const int threads = crew->limits.threads / count + (index < crew->limits.threads % count);
-    return threads > 1 ? threads : 1;
+    return MAX(crew->limits.threads / count + (index < crew->limits.threads % count), 1);
 }
 
 /* If no size will do, the batches stay as they were, and the first failure is the one to tell. */
@@ -223,7 +229,7 @@ static void cut_runs(sharing *work, int hands)
     for (int64_t i = 0; hands > 1 && i < chore->count; i++) total += chore->cost(chore->context, i);
     const double most = fmin(crew->list.count > 1 ? RUNS_PER_HAND * hands : hands, (double)chore->count);
     work->run_count = (int)fmax(fmin(total / crew->hands[0].device->least_share, most), 1);
-    work->shared.hand_count = hands < work->run_count ? hands : work->run_count;
+    work->shared.hand_count = MIN(hands, work->run_count);
     int64_t item = 0;
     for (int run = 1; run < work->run_count; run++) {
         while (item < chore->count && so_far < total * run / work->run_count)

@@ -49,7 +49,7 @@ meros_status meros_crew_each(meros_crew *crew, int count,
 meros_status meros_crew_as_one(meros_crew *crew, int count, meros_status (*run)(void *context, meros_error *err),
                                void *context, meros_error *err);
 
-/* Starts the device, unless it has been. */
+/* Starts the device, unless it has been. One that fails to start is tried again by the next call. */
 meros_status meros_crew_start(meros_crew *crew, int number, meros_error *err);
 /* The same for all at once, and lists them. */
 meros_status meros_crew_start_all(meros_crew *crew, meros_device **devices, meros_error *err);

@@ -155,8 +155,8 @@ static bool try_span(scan_batch *batch, const meros_scan_span *span)
     if (!fetch_sizes(batch)) return true;
     int64_t fullest = 0, most_added = 1;
     for (int32_t q = 0; q < batch->count; q++) {
-        fullest = scan_max(fullest, batch->filled[q]);
-        most_added = scan_max(most_added, batch->filled[q] - batch->kept[q]);
+        fullest = MAX(fullest, batch->filled[q]);
+        most_added = MAX(most_added, batch->filled[q] - batch->kept[q]);
     }
     const bool fitted = fullest <= lists->capacity;
     if (fitted)
@@ -167,7 +167,7 @@ static bool try_span(scan_batch *batch, const meros_scan_span *span)
         batch->span_limit = INT32_MAX;
         return true;
     }
-    batch->span_limit = scan_max((int64_t)span->tiles * lists->capacity / most_added, 1);
+    batch->span_limit = MAX((int64_t)span->tiles * lists->capacity / most_added, 1);
     if (fullest > lists->capacity / 4 * 3) meros_batch_settle(batch, lists->capacity / 2);
     return fitted;
 }
@@ -187,7 +187,7 @@ static void visit(scan_batch *batch, meros_scan_span span)
 
 static void visit_rows(scan_batch *batch, meros_rows rows, int32_t base)
 {
-    const int32_t tiles = (int32_t)((rows.count + MEROS_SCAN_TILE - 1) / MEROS_SCAN_TILE);
+    const int32_t tiles = (int32_t)howmany(rows.count, MEROS_SCAN_TILE);
     visit(batch, (meros_scan_span){.part = rows, .base = base, .stride = 1, .tiles = tiles});
 }
 

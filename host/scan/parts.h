@@ -1,6 +1,8 @@
 /* host/scan/parts.h - what the files of the scanner share. Failures are kept in the device. */
 #ifndef MEROS_SCAN_PARTS_H
 #define MEROS_SCAN_PARTS_H
+#include <sys/param.h>
+
 #include "host/scan.h"
 #include "host/scan/stream.h"
 #include "kernels/arena.h"
@@ -44,16 +46,6 @@ typedef struct {
     int64_t *offset;
 } scan_batch;
 
-static inline int64_t scan_min(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t scan_max(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* For a pass, whose memory is partly the host's. */
 static inline int64_t scan_budget(const meros_device *device)
 {
@@ -83,9 +75,8 @@ void meros_scan_score_on_host(const scan_batch *batch, meros_scan_key *keys, uin
 
 /* From batch.c, in the order of a pass. */
 
-enum {
-    SCAN_QUERY_BYTES = MEROS_DIM * (sizeof(float) + 1) + sizeof(meros_rounding) + 4 * sizeof(int32_t)
-}; /* in a block */
+/* In a block. */
+enum { SCAN_QUERY_BYTES = MEROS_DIM * (sizeof(float) + 1) + sizeof(meros_rounding) + 4 * sizeof(int32_t) };
 
 /* The caller releases batch->arena, also on failure. */
 void meros_batch_open(scan_batch *batch, meros_scanner *scanner, int32_t query_count, int32_t k, int32_t capacity);

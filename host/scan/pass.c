@@ -42,7 +42,10 @@ static bool gather(scan_pass *pass, meros_arena *arenas)
 {
     scan_batch *first = pass->batches;
     pass->stride = 0;
-    for (int s = 0; s < pass->count; s++) pass->stride = scan_max(pass->stride, meros_batch_measure(first + s, 0));
+    for (int s = 0; s < pass->count; s++) {
+        const int64_t keys = meros_batch_measure(first + s, 0);
+        pass->stride = MAX(pass->stride, keys);
+    }
     if (!pass->stride || has_failed(pass)) return false;
     const int64_t total = pass->count * pass->stride;
     void *buffers[MEROS_MOST_DEVICES] = {0};

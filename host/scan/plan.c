@@ -30,8 +30,8 @@ static void take_survey(survey *all, const meros_scanners *shards)
         const meros_scanner *scanner = shards->scanners[s];
         all->devices[s] = scanner->device;
         all->rows += scanner->shard.count;
-        all->most_rows = scan_max(all->most_rows, scanner->shard.count);
-        all->budget = scan_min(all->budget, scan_budget(scanner->device));
+        all->most_rows = MAX(all->most_rows, scanner->shard.count);
+        all->budget = MIN(all->budget, scan_budget(scanner->device));
         all->is_streamed |= meros_scanner_streamed(scanner) > 0;
     }
 }
@@ -40,9 +40,9 @@ static void take_survey(survey *all, const meros_scanners *shards)
  * lists, and so fewer spans. An odd number of cache lines keeps the lists' ends in different sets. */
 static int32_t list_capacity(const survey *all, int32_t query_count, int32_t k)
 {
-    const int64_t cheap = scan_min(FEW_CANDIDATES, all->budget / 2 / all->candidate_bytes);
-    const int64_t wanted = scan_max(8 * (int64_t)k + 1024, scan_min(cheap / query_count, AMPLE_CAPACITY));
-    return (int32_t)scan_min(wanted / 32 * 32 + 16, all->most_rows);
+    const int64_t cheap = MIN(FEW_CANDIDATES, all->budget / 2 / all->candidate_bytes);
+    const int64_t wanted = MAX(8 * (int64_t)k + 1024, MIN(cheap / query_count, AMPLE_CAPACITY));
+    return (int32_t)MIN(wanted / 32 * 32 + 16, all->most_rows);
 }
 
 /* Rows that come from afar are read once for as many queries as fit. */
@@ -51,10 +51,9 @@ static int32_t batch_size(const survey *all, int32_t query_count, int32_t capaci
     const meros_device *device = all->devices[0];
     int64_t most = all->budget / 4 * 3 / (capacity * all->candidate_bytes + QUERY_BYTES);
     if (!all->is_streamed)
-        most = scan_min(most, device->is_host ? scan_max(CORE_QUERIES * device->threads, all->most_rows / 1024)
-                                              : CARD_QUERIES);
-    const int64_t batches = (query_count - 1) / scan_max(most, 1) + 1;
-    return (int32_t)((query_count - 1) / batches + 1);
+        most = MIN(most, device->is_host ? MAX(CORE_QUERIES * device->threads, all->most_rows / 1024) : CARD_QUERIES);
+    const int64_t batches = howmany((int64_t)query_count, MAX(most, 1));
+    return (int32_t)howmany(query_count, batches);
 }
 
 meros_status meros_scan(const meros_scanners *shards, const meros_scan_queries *queries, meros_neighbour *neighbours,
@@ -66,15 +65,14 @@ meros_status meros_scan(const meros_scanners *shards, const meros_scan_queries *
     for (int32_t q = 0; q < queries->count; q++) found[q] = 0;
     survey all;
     take_survey(&all, shards);
-    const int32_t k = (int32_t)scan_min(queries->k, all.rows);
+    const int32_t k = (int32_t)MIN(queries->k, all.rows);
     if (k == 0 || queries->count == 0) return MEROS_OK;
 
     const int32_t capacity = list_capacity(&all, queries->count, k), size = batch_size(&all, queries->count, capacity);
     all.devices[0]->ops->begin_range("scan");
     for (int64_t first = 0; first < queries->count && !meros_devices_failed(all.devices, shards->count);
          first += size) {
-        const meros_scan_queries batch =
-            meros_scan_queries_part(queries, first, scan_min(size, queries->count - first));
+        const meros_scan_queries batch = meros_scan_queries_part(queries, first, MIN(size, queries->count - first));
         meros_scan_pass(shards, &batch, k, capacity, neighbours + first * queries->k, found + first);
     }
     const meros_status status = meros_devices_finish(all.devices, shards->count, err);
@@ -87,7 +85,7 @@ void meros_merge_neighbours(meros_neighbour *best, int32_t *found, const meros_n
                             int32_t k)
 {
     int64_t old = *found, added = more_found;
-    *found = old + added < k ? (int32_t)(old + added) : k;
+    *found = (int32_t)MIN(old + added, k);
     while (added > 0) {
         const bool old_is_last = old > 0 && best[old - 1].cosine < more[added - 1].cosine;
         const meros_neighbour last = old_is_last ? best[--old] : more[--added];

@@ -51,7 +51,7 @@ static meros_status score_share(const scan_batch *batch, meros_scan_key *keys, i
     const float *rows[WINDOW];
     bool is_cold = false;
     for (int64_t first = 0, size; first < count; first += size) {
-        size = scan_min(count - first, is_cold ? WINDOW : scan_min(first + FIRST_WINDOW, WINDOW));
+        size = MIN(count - first, is_cold ? WINDOW : MIN(first + FIRST_WINDOW, WINDOW));
         for (int64_t i = 0; i < size; i++)
             rows[i] = meros_source_unit(shard->source, shard->base + (int64_t)(reads[first + i] >> 32));
         if (is_cold) request_pages(rows, size);
@@ -66,7 +66,7 @@ void meros_scan_score_on_host(const scan_batch *batch, meros_scan_key *keys, uin
 {
     meros_device *device = batch->device;
     const int64_t *offset = batch->offset, count = offset[batch->count];
-    const int64_t shares = scan_min(device->threads, count / LEAST_SHARE + 1);
+    const int64_t shares = MIN(device->threads, count / LEAST_SHARE + 1);
 #pragma omp parallel num_threads(device->threads) if (shares > 1)
     {
 #pragma omp for

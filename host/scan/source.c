@@ -2,6 +2,7 @@
 #include "host/scan/source.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "host/scan.h"
 #include "io/mapped.h"
@@ -16,8 +17,8 @@ _Static_assert(sizeof(meros_rounding) == sizeof(float[2]), "a database stores a 
 
 static meros_status count_allowed(meros_source *source, meros_error *err)
 {
-    const int64_t stored = source->count, words = (stored + 63) / 64;
-    source->blocks = (words + BLOCK_WORDS - 1) / BLOCK_WORDS;
+    const int64_t stored = source->count, words = howmany(stored, 64);
+    source->blocks = howmany(words, BLOCK_WORDS);
     source->passed_before = malloc((source->blocks + 1) * sizeof *source->passed_before);
     if (!source->passed_before) return meros_out_of_memory(err);
     source->count = 0;
@@ -110,10 +111,9 @@ static void find_window(window *w, const meros_source *source, int64_t index, in
     const struct meros_source_part *part = part_of(source, row);
     w->rows = &part->rows;
     w->first = row - part->first;
-    int64_t reach = part->rows.count - w->first;
     const int64_t fitting = MEROS_SOURCE_SCRATCH / (w->wants_units || !part->rows.coarse ? UNIT_BYTES : MEROS_DIM);
-    if (reach > fitting) reach = fitting;
-    w->count = w->passing = reach < most ? reach : most;
+    const int64_t reach = MIN(part->rows.count - w->first, fitting);
+    w->count = w->passing = MIN(reach, most);
     if (!source->allowed) return;
     w->count = w->passing = 0;
     for (int64_t i = 0; i < reach && w->passing < most && i - w->count < MERGED_GAP; i++) {

@@ -16,7 +16,8 @@ enum {
 /* Device memory that leaves room for a batch of the scan and for one of another stage. */
 static int64_t spare_bytes(meros_device *device)
 {
-    return scan_max((int64_t)device->ops->available(device) - 2 * (int64_t)device->batch_bytes - SLACK_BYTES, 0);
+    const size_t available = device->ops->available(device), needed = 2 * device->batch_bytes + SLACK_BYTES;
+    return available > needed ? (int64_t)(available - needed) : 0;
 }
 
 int64_t meros_scan_room(meros_device *device)
@@ -51,7 +52,7 @@ static meros_rows load(meros_scanner *scanner, meros_row_arrays to, int64_t coun
 static void make_resident(meros_scanner *scanner, int64_t count)
 {
     meros_device *device = scanner->device;
-    for (; count > 0; count = count * 3 / 4) {
+    for (; count > 0 && !meros_device_failed(device); count = count * 3 / 4) {
         const meros_row_arrays arrays = allocate_rows(&scanner->arena, count);
         if (device->error.status == MEROS_E_MEMORY) {
             device->error.status = MEROS_OK;
@@ -69,7 +70,7 @@ meros_status meros_scanner_open(meros_scanner **out, meros_device *device, const
     meros_scanner *scanner = malloc(sizeof *scanner);
     if (!scanner) return meros_out_of_memory(err);
     *scanner = (meros_scanner){.device = device, .arena = {.device = device}, .shard = *shard};
-    const int64_t fitting = scan_min(meros_scan_room(device), shard->count);
+    const int64_t room = meros_scan_room(device), fitting = MIN(room, shard->count);
     scanner->is_in_place = device->is_host && meros_source_is_plain(shard->source);
     if (!scanner->is_in_place) {
         make_resident(scanner, fitting);
@@ -111,7 +112,7 @@ static meros_rows chunk_in_place(const meros_scanner *scanner, int64_t at)
     const meros_shard_rows *shard = &scanner->shard;
     if (at == scanner->resident.count) return (meros_rows){0};
     meros_rows rows = meros_source_in_place(shard->source, shard->base + shard->first + at);
-    rows.count = scan_min(scan_min(rows.count, HOST_CHUNK_ROWS), shard->count - at);
+    rows.count = MIN(MIN(rows.count, HOST_CHUNK_ROWS), shard->count - at);
     if (scanner->was_read) return rows;
     meros_will_read(rows.coarse, rows.count * MEROS_DIM);
     meros_will_read(rows.rounding, rows.count * sizeof *rows.rounding);
@@ -125,8 +126,8 @@ static meros_stream *stream_the_rest(const meros_scanner *scanner, meros_arena *
     const meros_shard_rows *shard = &scanner->shard;
     const int64_t count = meros_scanner_streamed(scanner);
     if (count == 0) return NULL;
-    const int64_t affordable = scan_max((int64_t)(device->batch_bytes / 8 / SCAN_ROW_BYTES), MEROS_SCAN_TILE);
-    const int64_t rows = scan_min(scan_min(affordable, device->is_host ? HOST_CHUNK_ROWS : CARD_CHUNK_ROWS), count);
+    const int64_t affordable = MAX((int64_t)(device->batch_bytes / 8 / SCAN_ROW_BYTES), MEROS_SCAN_TILE);
+    const int64_t rows = MIN(MIN(affordable, device->is_host ? HOST_CHUNK_ROWS : CARD_CHUNK_ROWS), count);
     meros_stream_plan plan = {device,
                               shard->source,
                               shard->base + shard->first + scanner->resident.count,

@@ -42,7 +42,7 @@ struct meros_stream {
 
 static int64_t chunk_end(const meros_stream_plan *plan, int64_t chunk)
 {
-    return scan_min((chunk + 1) * plan->chunk_rows, plan->count);
+    return MIN((chunk + 1) * plan->chunk_rows, plan->count);
 }
 
 /* Returns its rows. */
@@ -51,7 +51,7 @@ static int64_t take_piece(meros_stream *stream, int64_t *first)
     pthread_mutex_lock(&stream->lock);
     *first = stream->taken;
     const int64_t left = chunk_end(&stream->plan, *first / stream->plan.chunk_rows) - *first;
-    const int64_t count = stream->is_stopped ? 0 : scan_min(left, stream->piece_rows);
+    const int64_t count = stream->is_stopped ? 0 : MIN(left, stream->piece_rows);
     stream->taken += count;
     pthread_mutex_unlock(&stream->lock);
     return count;
@@ -112,11 +112,11 @@ static void start_loaders(meros_stream *stream)
     const meros_stream_plan *plan = &stream->plan;
     meros_device *device = plan->device;
     const int64_t row_bytes = plan->slots[0].unit ? SCAN_UNIT_BYTES : SCAN_ROW_BYTES;
-    stream->piece_rows = scan_min(PIECE_BYTES / row_bytes, plan->chunk_rows);
-    const int64_t pieces = (plan->count - 1) / stream->piece_rows + 1;
-    const int64_t affordable = scan_max(scan_budget(device) / 2 / OWN_BYTES, 2);
-    const int64_t wanted = scan_min(scan_max(device->threads, LEAST_LOADERS), MOST_LOADERS);
-    const int64_t count = scan_min(scan_min(wanted, affordable), pieces);
+    stream->piece_rows = MIN(PIECE_BYTES / row_bytes, plan->chunk_rows);
+    const int64_t pieces = howmany(plan->count, stream->piece_rows);
+    const int64_t affordable = MAX(scan_budget(device) / 2 / OWN_BYTES, 2);
+    const int64_t wanted = MIN(MAX(device->threads, LEAST_LOADERS), MOST_LOADERS);
+    const int64_t count = MIN(MIN(wanted, affordable), pieces);
     if (!(stream->memory = aligned_alloc(MEROS_BOUNCE_BYTES, count * OWN_BYTES))) meros_out_of_memory(&device->error);
     if (!device->is_host && pieces >= PINNED_PIECES)
         stream->pinned = device->ops->allocate_pinned(device, count * PIECE_BYTES);

@@ -66,7 +66,7 @@ static meros_status check_collectives(meros_crew *crew, const char *names, FILE 
     exchange test = {.words = list->are_cards ? CARD_WORDS : OTHER_WORDS};
     if (!(test.host = malloc(test.words * sizeof *test.host))) return meros_out_of_memory(err);
     meros_status status = meros_crew_start_all(crew, test.devices, err);
-    if (!status) status = meros_collective_open(&test.collective, test.devices, list->count, list->are_cards, err);
+    if (!status) status = meros_collective_open(&test.collective, test.devices, list->count, err);
     if (!status) {
         gather_and_broadcast(&test);
         status = meros_devices_finish(test.devices, list->count, err);

@@ -115,6 +115,21 @@ DEVICE float collect(moments *m, const moment_tiles *sums, const float partial[R
     return f[16] + f[17] + f[18] + f[19];
 }
 
+/* One pass over the matches. choose(chosen, k, eight) fills add_step's operand for the step that starts at match k. */
+template <typename Choose> DEVICE moment_tiles sum_chosen(const workspace *w, int count, Choose choose)
+{
+    moment_tiles sums = {};
+    const uint4 *features = (const uint4 *)(char *)w->features + lane_index();
+    NO_UNROLL
+    for (int k = 0; k < count; k += STEP, features += 4 * STEP) {
+        const uint4 eight[2] = {features[0], features[LANES]};
+        uint32_t chosen[2][4];
+        choose(chosen, k, eight);
+        add_step(&sums, chosen, eight);
+    }
+    return sums;
+}
+
 DEVICE moments fragment_moments(const workspace *w, int count, floats first, floats end)
 {
     int from[ROWS], length[ROWS];
@@ -123,20 +138,14 @@ DEVICE moments fragment_moments(const workspace *w, int count, floats first, flo
         from[r] = shuffle((int)first, served_row(r)) - lane_index() % 4 * 2;
         length[r] = shuffle((int)(end - first), served_row(r));
     }
-    moment_tiles sums = {};
-    const uint4 *features = (const uint4 *)(char *)w->features + lane_index();
-    NO_UNROLL
-    for (int k = 0; k < count; k += STEP, features += 4 * STEP) {
-        const uint4 eight[2] = {features[0], features[LANES]};
-        uint32_t chosen[2][4];
+    const moment_tiles sums = sum_chosen(w, count, [&](uint32_t chosen[2][4], int k, const uint4 *) {
         UNROLL
         for (int i = 0; i < 2 * ROWS; i++) {
             const int r = i % ROWS, n = i / ROWS;
             const uint32_t along = k + 8 * n - from[r], limit = length[r];
             chosen[r / 2][2 * n + r % 2] = pack_choices(along < limit, along + 1 < limit);
         }
-        add_step(&sums, chosen, eight);
-    }
+    });
     moments m;
     const float nothing[ROWS] = {};
     collect(&m, &sums, nothing, feature_scale(w));
@@ -183,12 +192,7 @@ DEVICE floats weigh_matches(moments *m, const workspace *w, int count, const lan
         base[r] = shuffle(area * constant, served_row(r));
         near[r] = shuffle(area * (d0 * d0 + cutoff * cutoff), served_row(r));
     }
-    moment_tiles sums = {};
-    const uint4 *features = (const uint4 *)(char *)w->features + lane_index();
-    NO_UNROLL
-    for (int k = 0; k < count; k += STEP, features += 4 * STEP) {
-        const uint4 eight[2] = {features[0], features[LANES]};
-        uint32_t chosen[2][4];
+    const moment_tiles sums = sum_chosen(w, count, [&](uint32_t chosen[2][4], int, const uint4 *eight) {
         UNROLL
         for (int i = 0; i < 4; i++) {
             const int half = i % 2, n = i / 2, r = 2 * half;
@@ -205,8 +209,7 @@ DEVICE floats weigh_matches(moments *m, const workspace *w, int count, const lan
             chosen[half][2 * n] = pack_choices(apart[0] < near[r], apart[1] < near[r]);
             chosen[half][2 * n + 1] = pack_choices(apart[2] < near[r + 1], apart[3] < near[r + 1]);
         }
-        add_step(&sums, chosen, eight);
-    }
+    });
     return area * collect(m, &sums, sum, scale);
 }
 

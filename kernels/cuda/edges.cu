@@ -352,7 +352,7 @@ meros_packed meros_gpu_pack_edges(meros_arena *arena, const meros_edge_weights *
     meros_arena staging = {arena->device, NULL};
     packed_edges *packed = (packed_edges *)meros_arena_device(arena, sizeof *packed);
     meros_gpu_fill(arena->device, packed, 0, sizeof *packed);
-    launch(arena->device, "pack_edges", pack_edges, MESSAGE, meros_ceil_div(HIDDEN / 2, WARP) * WARP, 0, packed,
+    launch(arena->device, "pack_edges", pack_edges, MESSAGE, howmany(HIDDEN / 2, WARP) * WARP, 0, packed,
            (const meros_edge_weights *)meros_arena_upload(&staging, weights, sizeof *weights));
     meros_arena_release(&staging);
     return {packed, MESSAGE, HIDDEN};

@@ -1,6 +1,8 @@
-/* kernels/cuda/gpu.h - what a launcher knows about its card, real or emulated. */
+/* kernels/cuda/gpu.h - what a launcher knows about its card. */
 #ifndef MEROS_GPU_H
 #define MEROS_GPU_H
+#include <sys/param.h>
+
 #include "kernels/network_ops.h"
 
 #ifdef __cplusplus
@@ -19,18 +21,16 @@ static inline meros_gpu *meros_gpu_of(meros_device *device)
     return (meros_gpu *)device;
 }
 
-static inline int64_t meros_ceil_div(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 /* From the kernels' files. */
 extern const meros_network_ops meros_gpu_network_ops;
 extern const meros_scan_ops meros_gpu_scan_ops;
 void meros_gpu_align(meros_device *device, const meros_align_job *job);
 
-/* From kernels/cuda/libraries, or from the emulator. */
+/* From kernels/cuda/libraries. */
 
+/* What simt.h's `launch` comes to. `arguments` point to values of exactly the kernel's parameters' types. */
+void meros_gpu_launch(meros_device *device, const char *name, const void *kernel, int64_t blocks, int threads,
+                      size_t shared_bytes, void **arguments);
 /* Sets every byte of device memory to `value`. */
 void meros_gpu_fill(meros_device *device, void *memory, int value, size_t bytes);
 /* y = weight x + bias, or y += that. `weight` has x's precision and `bias` has y's. */

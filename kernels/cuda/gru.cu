@@ -160,7 +160,7 @@ template <int HIDDEN> static void launch_gru(meros_device *device, gru_job job)
     const size_t step_bytes = shape::STEP_FRAGMENTS * sizeof(uint4);
     const int room = (int)((meros_gpu_of(device)->shared_bytes - sizeof(shape)) / step_bytes);
     job.cached = min(room / 2 * 2, shape::STEPS - shape::HELD);
-    launch(device, "gru", gru<HIDDEN>, 2 * meros_ceil_div(job.sequences.count, SEQUENCES), shape::THREADS,
+    launch(device, "gru", gru<HIDDEN>, 2 * howmany(job.sequences.count, SEQUENCES), shape::THREADS,
            sizeof(shape) + job.cached * step_bytes, job);
 }
 

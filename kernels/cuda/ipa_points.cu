@@ -92,7 +92,7 @@ static __global__ void place_points(placed_points placed, meros_matrix points, c
 void meros_gpu_place_points(meros_device *device, placed_points placed, meros_matrix points,
                             const meros_transform *frames, const meros_ipa_params *params)
 {
-    launch(device, "place_points", place_points, meros_ceil_div((int64_t)points.rows * params->heads, THREADS), THREADS,
+    launch(device, "place_points", place_points, howmany((int64_t)points.rows * params->heads, THREADS), THREADS,
            THREADS * sizeof(uint4) * record_pieces(placed.key_pieces, placed.value_pieces), placed, points, frames,
            *params);
 }

@@ -8,7 +8,6 @@ extern "C" const meros_network_ops meros_gpu_network_ops = {
     .layer_norm = meros_gpu_layer_norm,
     .unit_rows = meros_gpu_unit_rows,
     .mean_rows = meros_gpu_mean_rows,
-    .argmax_rows = meros_gpu_argmax_rows,
     .match_tokens = meros_gpu_match_tokens,
     .pack_edges = meros_gpu_pack_edges,
     .edges = meros_gpu_edges,

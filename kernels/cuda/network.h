@@ -15,7 +15,6 @@ LAUNCHER(gather);
 LAUNCHER(layer_norm);
 LAUNCHER(unit_rows);
 LAUNCHER(mean_rows);
-LAUNCHER(argmax_rows);
 LAUNCHER(match_tokens);
 LAUNCHER(pack_edges);
 LAUNCHER(edges);

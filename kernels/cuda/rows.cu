@@ -53,7 +53,7 @@ DEVICE int column_of_lane(void)
 
 static int64_t blocks_for(meros_matrix y)
 {
-    return meros_ceil_div(y.rows, THREADS / WARP);
+    return howmany(y.rows, THREADS / WARP);
 }
 
 static __global__ void gather(meros_matrix y, meros_matrix x, const int32_t *index)
@@ -155,23 +155,6 @@ static __global__ void mean_rows(meros_matrix y, meros_matrix x, const int32_t *
 void meros_gpu_mean_rows(meros_device *device, meros_matrix y, meros_matrix x, meros_ragged sequences)
 {
     launch(device, "mean_rows", mean_rows, sequences.count, MEROS_DIM, 0, y, x, sequences.offset);
-}
-
-/* A thread per row, as rows are a few columns wide. */
-static __global__ void argmax_rows(uint8_t *best, meros_matrix x)
-{
-    const int64_t row = blockIdx.x * THREADS + threadIdx.x;
-    if (row >= x.rows) return;
-    const float *values = (const float *)x.data + row * x.stride;
-    int leader = 0;
-    for (int col = 1; col < x.cols; col++)
-        if (values[col] > values[leader]) leader = col;
-    best[row] = (uint8_t)leader;
-}
-
-void meros_gpu_argmax_rows(meros_device *device, uint8_t *best, meros_matrix x)
-{
-    launch(device, "argmax_rows", argmax_rows, meros_ceil_div(x.rows, THREADS), THREADS, 0, best, x);
 }
 
 /* A warp takes MATCHED_ROWS rows, so that each load of a token serves them all. */

@@ -207,7 +207,7 @@ static void launch_pack(meros_device *device, const meros_scan_lists *lists, mer
 static void launch_score(meros_device *device, const meros_scan_lists *lists, meros_scan_packed packed,
                          const float *unit)
 {
-    const int slices = (int)meros_ceil_div(meros_gpu_of(device)->multiprocessors, lists->queries.count);
+    const int slices = (int)howmany(meros_gpu_of(device)->multiprocessors, lists->queries.count);
     launch(device, "scan score", score, lists->queries.count * slices, NARROW_BLOCK, 0, *lists, packed, unit, slices);
 }
 

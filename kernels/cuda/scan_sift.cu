@@ -246,13 +246,13 @@ void meros_gpu_scan_sift(meros_device *device, const meros_scan_lists *lists, co
 {
     const meros_gpu *gpu = meros_gpu_of(device);
     const int64_t fitting = (gpu->shared_bytes - WARPS * sizeof(warp_queues)) / QUERY_BYTES;
-    const int64_t strips = meros_ceil_div(lists->queries.count, STRIP), processors = gpu->multiprocessors;
+    const int64_t strips = howmany(lists->queries.count, STRIP), processors = gpu->multiprocessors;
     /* As few blocks of queries as fit, and then as many more as fill the card. */
-    const int64_t fewest = meros_ceil_div(strips, min(fitting, (int64_t)MOST_QUERIES) / STRIP);
-    const int64_t row_blocks = min(meros_ceil_div(span->tiles, WARPS), max(processors / fewest, (int64_t)1));
-    const int64_t most = meros_ceil_div(fewest, processors) * processors / row_blocks;
-    const int block_queries = (int)meros_ceil_div(strips, most) * STRIP;
-    const int query_blocks = (int)meros_ceil_div(lists->queries.count, block_queries);
+    const int64_t fewest = howmany(strips, MIN(fitting, (int64_t)MOST_QUERIES) / STRIP);
+    const int64_t row_blocks = MIN(howmany(span->tiles, WARPS), MAX(processors / fewest, 1));
+    const int64_t most = howmany(fewest, processors) * processors / row_blocks;
+    const int block_queries = (int)howmany(strips, most) * STRIP;
+    const int query_blocks = (int)howmany(lists->queries.count, block_queries);
     launch(device, "scan sift", sift, query_blocks * row_blocks, WARPS * WARP,
            block_queries * QUERY_BYTES + WARPS * sizeof(warp_queues), *lists, *span, query_blocks, block_queries);
 }

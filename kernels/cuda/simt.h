@@ -18,28 +18,10 @@ enum { WARP = 32 };
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
-/* Enqueues a kernel, unless the device has failed or there are no blocks. */
-template <typename... Parameters, typename... Arguments>
-static void launch(meros_device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks, int threads,
-                   size_t shared_bytes, Arguments... arguments)
+/* What the runtime knows a kernel by. */
+template <typename... Parameters> static const void *kernel_handle(const char *, void (*kernel)(Parameters...))
 {
-    if (meros_device_failed(device) || blocks == 0) return;
-    const meros_gpu *gpu = meros_gpu_of(device);
-    cudaError_t result = cudaSetDevice(gpu->ordinal);
-    /* The limit belongs to the kernel, not to the stream, so every thread asks for the same one. */
-    if (result == cudaSuccess && shared_bytes > 32 * 1024) {
-        cudaFuncAttributes attributes;
-        result = cudaFuncGetAttributes(&attributes, kernel);
-        if (result == cudaSuccess)
-            result = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                          (int)(gpu->shared_bytes - attributes.sharedSizeBytes));
-    }
-    if (result == cudaSuccess) {
-        kernel<<<(unsigned)blocks, threads, shared_bytes, (cudaStream_t)gpu->stream>>>(arguments...);
-        result = cudaGetLastError();
-    }
-    if (result != cudaSuccess)
-        meros_fail(&device->error, MEROS_E_DEVICE, "%s: %s: %s", device->name, name, cudaGetErrorString(result));
+    return (const void *)kernel;
 }
 
 /* The launch's shared_bytes, aligned to 128. */
@@ -237,6 +219,18 @@ MMA(mma_s8, int32_t, "+r", "m16n8k32.row.col.s32.s8.s8.s32")
 #undef MMA
 
 #endif
+
+/* Enqueues a kernel, unless the device has failed or there are no blocks. */
+template <typename... Parameters, typename... Arguments>
+static void launch(meros_device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks, int threads,
+                   size_t shared_bytes, Arguments... arguments)
+{
+    static_assert((sizeof(Parameters) + ...) <= 4096, "a kernel takes 4 KiB of parameters");
+    [&](Parameters... converted) {
+        void *pointers[] = {(void *)&converted...};
+        meros_gpu_launch(device, name, kernel_handle(name, kernel), blocks, threads, shared_bytes, pointers);
+    }(arguments...);
+}
 
 /* The same value in every lane. */
 DEVICE float warp_sum(float value)

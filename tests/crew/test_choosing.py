@@ -34,6 +34,10 @@ class Choosing(InFolder):
         self.assertRegex(self.embed("0 97", status=1), "cuda:1, Mock 7, is too old.*7.0.*-d cpu")
         self.assertRegex(self.embed("0 97", device="0", status=1), "cannot use cuda:0.*-d cpu")
 
+    def test_each_call_of_the_driver_fails(self):
+        for call in range(10):  # cuInit, the count, and four for each card
+            self.assertRegex(self.embed(f"803@{call} 99", status=1), "driver cannot start.*803.*-d cpu")
+
     def test_a_build_without_cuda(self):
         with mock.patch("support.MEROS", shutil.copy(MEROS, Path.cwd())):
             self.assertRegex(self.embed("0 9", status=1), "cannot use cuda:0.*-d cpu")
@@ -52,7 +56,7 @@ class Choosing(InFolder):
             "--max-gpu-memory leaves", self.embed("", "--max-gpu-memory", "100K", device="emulated", status=2)
         )
         self.assertIn(
-            "--max-gpu-memory is 1 MiB", self.embed("", "--max-gpu-memory", "1M", device="emulated", status=1)
+            "--max-gpu-memory is 1025 MiB", self.embed("", "--max-gpu-memory", "1025M", device="emulated", status=1)
         )
 
     def test_threads_follow_affinity(self):

@@ -48,6 +48,10 @@ static void cgroups(void)
     put("v2/cg/slurm/job_7/cpu.max", "150000 100000\n");
     put("v2/cg/slurm/job_7/step_0/memory.high", "629145600\n");
     expect_limits("v2", 2, 600);
+    put("v2/cg/slurm/pids.max", "100\n");
+    put("v2/cg/slurm/pids.current", "95\n");
+    expect_limits("v2", 1, 600);
+    put("v2/cg/slurm/pids.max", "max\n");
     put("v2/cg/cpu.max", "20000 50000\n");
     expect_limits("v2", 1, 600);
 

@@ -4,7 +4,7 @@
 #include "host/index.h"
 #include "tests/scan_check.h"
 
-enum { ROWS = 26000, ROW_BYTES = 140, QUERIES = 3, PARTS = 4 };
+enum { ROWS = 26000, ROW_BYTES = 140, QUERIES = 3, PARTS = 4, CONTEXT_BYTES = 1 << 30 };
 
 static made_rows rows;
 static meros_scan_queries queries;
@@ -16,7 +16,7 @@ static meros_crew *open_crew(const char *kind, int count, int64_t room)
     for (int d = 0; d < count; d++) sprintf(names + strlen(names), "%s%s", d ? "," : "", kind);
     const size_t bytes = room * ROW_BYTES + 10000;
     const bool is_host = strcmp(kind, "cpu") == 0;
-    const meros_limits limits = {3, is_host ? 12 * bytes * count : (size_t)1 << 30, bytes / 3 * 4};
+    const meros_limits limits = {3, is_host ? 12 * bytes * count : (size_t)1 << 30, CONTEXT_BYTES + bytes / 3 * 4};
     meros_crew *crew;
     meros_error err;
     require(meros_crew_open(&crew, names, &limits, &err), &err);

@@ -9,9 +9,13 @@
 #include <cstring>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <vector>
+
+#include "tests/emulator/accesses.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
 #else
@@ -23,7 +27,7 @@ static void __sanitizer_finish_switch_fiber(void *, const void **, size_t *)
 }
 #endif
 
-thread_local grid_index threadIdx, blockIdx, blockDim, gridDim;
+grid_index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator
 {
@@ -33,7 +37,6 @@ namespace context = boost::context::detail;
 
 constexpr unsigned LANES = 32;
 constexpr size_t STACK_BYTES = 256 << 10;
-constexpr int POISON = 0xff;
 
 enum class State { ready, at_warp, at_block, done };
 
@@ -65,7 +68,8 @@ struct Grid {
     size_t scheduler_stack_bytes = 0;
     std::minstd_rand random;
 };
-thread_local Grid this_thread_grid;
+Grid the_grid;
+std::mutex one_grid;
 
 void pause(Grid &grid, State state)
 {
@@ -73,17 +77,17 @@ void pause(Grid &grid, State state)
     void *fake_stack = nullptr;
     __sanitizer_start_switch_fiber(&fake_stack, grid.scheduler_stack, grid.scheduler_stack_bytes);
     grid.scheduler = context::jump_fcontext(grid.scheduler, nullptr).fctx;
-    __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+    __sanitizer_finish_switch_fiber(fake_stack, &grid.scheduler_stack, &grid.scheduler_stack_bytes);
 }
 
 void fiber_main(context::transfer_t from)
 {
-    Grid &grid = this_thread_grid;
+    Grid &grid = the_grid;
     __sanitizer_finish_switch_fiber(nullptr, &grid.scheduler_stack, &grid.scheduler_stack_bytes);
     grid.scheduler = from.fctx;
     for (;;) {
         (*grid.kernel)();
-        grid.running->copies.clear();
+        if (!grid.running->copies.empty()) fault("an asynchronous copy outlives its thread");
         pause(grid, State::done);
     }
 }
@@ -126,6 +130,7 @@ void run_block(Grid &grid)
     const auto begin = grid.fibers.begin(), end = begin + blockDim.x;
     std::for_each(begin, end, [](Fiber &fiber) { fiber.state = State::at_block; });
     while (std::any_of(begin, end, [](const Fiber &fiber) { return fiber.state == State::at_block; })) {
+        note_block_barrier();
         for (auto fiber = begin; fiber != end; ++fiber)
             if (fiber->state == State::at_block) fiber->state = State::ready;
         std::vector<unsigned> warps(blockDim.x / LANES);
@@ -144,10 +149,11 @@ void run_block(Grid &grid)
 void run_grid(const char *name, unsigned blocks, unsigned threads, size_t shared_bytes,
               const std::function<void()> &kernel)
 {
-    Grid &grid = this_thread_grid;
+    const std::lock_guard<std::mutex> alone(one_grid);
+    Grid &grid = the_grid;
     grid.name = name;
     grid.kernel = &kernel;
-    if (threads == 0 || threads % LANES != 0 || threads > 1024) fault("a block must be 1 to 32 whole warps");
+    if (threads % LANES != 0) fault("a block must be whole warps");
     if (grid.fibers.size() < threads) grid.fibers.resize(threads);
     if (posix_memalign((void **)&grid.shared, 128, shared_bytes) != 0) fault("out of memory");
     gridDim.x = blocks;
@@ -155,33 +161,35 @@ void run_grid(const char *name, unsigned blocks, unsigned threads, size_t shared
     std::vector<unsigned> order(blocks);
     std::iota(order.begin(), order.end(), 0);
     std::shuffle(order.begin(), order.end(), grid.random);
+    watch_grid(name, grid.shared, shared_bytes);
     for (const unsigned block : order) {
         blockIdx.x = block;
-        memset(grid.shared, POISON, shared_bytes);
+        poison_shared();
         run_block(grid);
     }
+    end_watch();
     free(grid.shared);
 }
 
 void fault(const char *what)
 {
-    fprintf(stderr, "emulated %s, block %u, thread %u: %s\n", this_thread_grid.name, blockIdx.x, threadIdx.x, what);
+    fprintf(stderr, "emulated %s, block %u, thread %u: %s\n", the_grid.name, blockIdx.x, threadIdx.x, what);
     abort();
 }
 
 char *shared_memory()
 {
-    return this_thread_grid.shared;
+    return the_grid.shared;
 }
 
 void meet_block()
 {
-    pause(this_thread_grid, State::at_block);
+    pause(the_grid, State::at_block);
 }
 
 void meet_warp(combiner *combine, void *operands)
 {
-    Grid &grid = this_thread_grid;
+    Grid &grid = the_grid;
     grid.running->combine = combine;
     grid.running->operands = operands;
     pause(grid, State::at_warp);
@@ -190,21 +198,25 @@ void meet_warp(combiner *combine, void *operands)
 void start_copy(void *shared, const void *global)
 {
     if (((uintptr_t)shared | (uintptr_t)global) % 16 != 0) fault("an asynchronous copy is misaligned");
-    Fiber &fiber = *this_thread_grid.running;
-    memset(shared, POISON, 16);
+    Fiber &fiber = *the_grid.running;
+    note_read(global, 16);
+    note_write(shared, 16);
+    poison(shared, 16);
     fiber.copies.push_back({shared, global, fiber.groups});
 }
 
 void commit_copies()
 {
-    this_thread_grid.running->groups++;
+    the_grid.running->groups++;
 }
 
 void await_copies(int pending_groups)
 {
-    Fiber &fiber = *this_thread_grid.running;
-    for (; !fiber.copies.empty() && fiber.copies[0].group < fiber.groups - pending_groups; fiber.copies.pop_front())
+    Fiber &fiber = *the_grid.running;
+    for (; !fiber.copies.empty() && fiber.copies[0].group < fiber.groups - pending_groups; fiber.copies.pop_front()) {
+        note_write(fiber.copies[0].to, 16);
         memcpy(fiber.copies[0].to, fiber.copies[0].from, 16);
+    }
 }
 
 } // namespace emulator

@@ -1,4 +1,4 @@
-/* tests/emulator/fibers.h - runs a grid on the calling thread, one block at a time, a fiber per CUDA thread.
+/* tests/emulator/fibers.h - runs one grid at a time, on the calling thread: block by block, a fiber per CUDA thread.
  * Blocks, warps and lanes take turns in shuffled order, and a warp may run far ahead of the others, so that a
  * missing barrier shows. A barrier that can never open aborts the program. */
 #ifndef MEROS_FIBERS_H
@@ -9,16 +9,19 @@
 struct grid_index {
     unsigned x;
 };
-extern thread_local grid_index threadIdx, blockIdx, blockDim, gridDim;
+extern grid_index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator
 {
+
+/* Copies a launch's arguments, and gives what each of its threads runs. */
+using binder = std::function<void()>(const void *kernel, void **arguments);
+void register_kernel(const void *kernel, const char *name, binder *bind);
 
 void run_grid(const char *name, unsigned blocks, unsigned threads, size_t shared_bytes,
               const std::function<void()> &kernel);
 [[noreturn]] void fault(const char *what);
 
-/* Starts each block as NaNs. */
 char *shared_memory();
 void meet_block();
 

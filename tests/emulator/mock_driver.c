@@ -1,18 +1,25 @@
-/* tests/emulator/mock_driver.c - the few calls of libcuda that list the cards. MOCK_DRIVER holds what cuInit returns,
- * and then a digit for each card, its compute capability. */
+/* tests/emulator/mock_driver.c - the few calls of libcuda that list the cards. MOCK_DRIVER holds an error code or 0,
+ * then @N if N calls succeed before the one that returns it, and then a digit for each card, its compute capability. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char *cards = "";
+static long error_code, calls_left;
+
+static int outcome(void)
+{
+    return calls_left-- == 0 ? (int)error_code : 0;
+}
 
 int cuInit(unsigned flags)
 {
     (void)flags;
     char *rest = getenv("MOCK_DRIVER");
-    const int result = rest ? (int)strtol(rest, &rest, 10) : 0;
+    error_code = rest ? strtol(rest, &rest, 10) : 0;
+    calls_left = rest && *rest == '@' ? strtol(rest + 1, &rest, 10) : 0;
     cards = rest ? rest + strspn(rest, " ") : "";
-    return result;
+    return outcome();
 }
 
 int cuGetErrorString(int error, const char **text)
@@ -24,23 +31,23 @@ int cuGetErrorString(int error, const char **text)
 int cuDeviceGetCount(int *count)
 {
     *count = (int)strlen(cards);
-    return 0;
+    return outcome();
 }
 
 int cuDeviceGet(int *device, int ordinal)
 {
     *device = ordinal;
-    return 0;
+    return outcome();
 }
 
 int cuDeviceGetName(char *name, int size, int device)
 {
     snprintf(name, size, "Mock %c", cards[device]);
-    return 0;
+    return outcome();
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     *value = attribute == 75 ? cards[device] - '0' : 0;
-    return 0;
+    return outcome();
 }

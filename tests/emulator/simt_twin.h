@@ -1,6 +1,8 @@
 /* tests/emulator/simt_twin.h - kernels/cuda/simt.h for the host compiler; each function is described there. */
 #ifndef MEROS_SIMT_TWIN_H
 #define MEROS_SIMT_TWIN_H
+#include <tuple>
+
 #include "tests/emulator/cuda_language.h"
 #include "tests/emulator/tensor_cores.h"
 
@@ -8,15 +10,14 @@
 #define UNROLL
 #define NO_UNROLL
 
-template <typename... Parameters, typename... Arguments>
-static void launch(meros_device *device, const char *name, void (*kernel)(Parameters...), int64_t blocks, int threads,
-                   size_t shared_bytes, Arguments... arguments)
+template <typename... Parameters> static const void *kernel_handle(const char *name, void (*kernel)(Parameters...))
 {
-    if (meros_device_failed(device) || blocks == 0) return;
-    if (blocks < 0 || blocks > INT32_MAX || shared_bytes > meros_gpu_of(device)->shared_bytes)
-        meros_fail(&device->error, MEROS_E_DEVICE, "emulated: %s: no card takes this launch", name);
-    else
-        emulator::run_grid(name, blocks, threads, shared_bytes, [&] { kernel(arguments...); });
+    emulator::register_kernel((const void *)kernel, name, [](const void *handle, void **arguments) {
+        const auto next = [&] { return *arguments++; };
+        const std::tuple<Parameters...> copies{*(Parameters *)next()...};
+        return std::function<void()>([=] { std::apply((void (*)(Parameters...))handle, copies); });
+    });
+    return (const void *)kernel;
 }
 
 DEVICE char *dynamic_shared(void)
@@ -33,7 +34,7 @@ DEVICE void block_sync(void)
 
 DEVICE void warp_sync(void)
 {
-    emulator::meet_warp([](void *const *) {}, nullptr);
+    emulator::meet_warp([](void *const *) { emulator::note_warp_barrier(); }, nullptr);
 }
 
 template <typename T> DEVICE T shuffle(T value, int lane)
@@ -166,6 +167,7 @@ template <int PENDING> DEVICE void copy_wait(void)
     DEVICE void name(uint32_t *four, const void *row)                                                                  \
     {                                                                                                                  \
         emulator::MatrixLoad mine = {four, row};                                                                       \
+        emulator::note_read(row, 16);                                                                                  \
         emulator::meet_warp(emulator::name, &mine);                                                                    \
     }
 MATRIX_LOAD(load_matrices)

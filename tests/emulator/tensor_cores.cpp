@@ -49,7 +49,7 @@ template <typename Sum, int PER_WORD, typename Decode>
 __attribute__((no_sanitize("address"))) void multiply(void *const *operands, Decode decode)
 {
     constexpr int K = 8 * PER_WORD, BITS = 32 / PER_WORD;
-    Sum a[16][K], b[K][8], d[16][8] = {};
+    float a[16][K], b[K][8], d[16][8] = {}; /* exact for bytes too, and faster than integers */
     for (int lane = 0; lane < 32; lane++) {
         const Product &mine = *(Product *)operands[lane];
         const int g = lane / 4, t = lane % 4;
@@ -65,7 +65,7 @@ __attribute__((no_sanitize("address"))) void multiply(void *const *operands, Dec
             for (int col = 0; col < 8; col++) d[row][col] += a[row][k] * b[k][col];
     for (int lane = 0; lane < 32; lane++)
         for (int r = 0; r < 4; r++)
-            ((Sum *)((Product *)operands[lane])->d)[r] += d[lane / 4 + r / 2 * 8][lane % 4 * 2 + r % 2];
+            ((Sum *)((Product *)operands[lane])->d)[r] += (Sum)d[lane / 4 + r / 2 * 8][lane % 4 * 2 + r % 2];
 }
 
 } // namespace

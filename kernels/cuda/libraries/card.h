@@ -1,4 +1,4 @@
-/* kernels/cuda/libraries/card.h - a real card: the handles of NVIDIA's libraries. */
+/* kernels/cuda/libraries/card.h - a card: the handles of NVIDIA's libraries. */
 #ifndef MEROS_CARD_H
 #define MEROS_CARD_H
 #include <cublasLt.h>
@@ -18,6 +18,8 @@ typedef struct meros_card {
     meros_gpu gpu;
     const struct meros_card *owner; /* of the pool and the limit: itself, unless it is a second stream */
     cudaMemPool_t pool;
+    char *stage;             /* pinned; uploads wait here for their turn in the stream */
+    size_t staged;           /* bytes of it that the stream may still read */
     cublasLtHandle_t cublas; /* made by the first product */
     int64_t algorithms_chosen;
     struct {

@@ -73,17 +73,21 @@ static cublasStatus_t choose(cublasLtMatmulAlgo_t *algorithm, meros_card *card, 
     description d;
     cublasLtMatmulPreferenceOpaque_t preference;
     cublasLtMatmulHeuristicResult_t offers[OFFERS];
-    int count = 0, best = 0;
+    int count = 0;
+    cublasStatus_t found = CUBLAS_STATUS_NOT_SUPPORTED;
     RETURN_UNLESS_OK(describe(&d, y, x, rows, bias));
     RETURN_UNLESS_OK(prefer_whole_sums(&preference));
     RETURN_UNLESS_OK(cublasLtMatmulAlgoGetHeuristic(card->cublas, &d.product, &d.weight, &d.x, &d.y, &d.y, &preference,
                                                     OFFERS, offers, &count));
-    if (count == 0) return CUBLAS_STATUS_NOT_SUPPORTED;
-    while (best < count && !(serves(card, &offers[best].algo, y, x, 1, bias) &&
-                             serves(card, &offers[best].algo, y, x, MOST_ROWS, bias)))
-        best++;
-    *algorithm = offers[best % count].algo;
-    return CUBLAS_STATUS_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        if (offers[i].state != CUBLAS_STATUS_SUCCESS) continue;
+        const bool serves_all =
+            serves(card, &offers[i].algo, y, x, 1, bias) && serves(card, &offers[i].algo, y, x, MOST_ROWS, bias);
+        if (serves_all || found != CUBLAS_STATUS_SUCCESS) *algorithm = offers[i].algo;
+        found = CUBLAS_STATUS_SUCCESS;
+        if (serves_all) break;
+    }
+    return found;
 }
 
 static cublasStatus_t find_algorithm(cublasLtMatmulAlgo_t *algorithm, meros_card *card, meros_matrix y, meros_matrix x,
@@ -108,16 +112,18 @@ static cublasStatus_t multiply(meros_card *card, meros_matrix y, meros_matrix x,
     if (!card->cublas) RETURN_UNLESS_OK(cublasLtCreate(&card->cublas));
     description d;
     cublasLtMatmulAlgo_t algorithm;
-    RETURN_UNLESS_OK(find_algorithm(&algorithm, card, y, x, bias));
     RETURN_UNLESS_OK(describe(&d, y, x, y.rows, bias));
     const float one = 1, kept = add;
+    cublasStatus_t status = find_algorithm(&algorithm, card, y, x, bias);
     for (bool is_usual = true;; is_usual = false) {
-        const cublasStatus_t status =
-            cublasLtMatmul(card->cublas, &d.product, &one, weight, &d.weight, x.data, &d.x, &kept, y.data, &d.y, y.data,
-                           &d.y, &algorithm, NULL, 0, card->gpu.stream);
-        if (status != CUBLAS_STATUS_NOT_SUPPORTED || !is_usual) return status;
-        /* cuBLAS does not promise that an algorithm takes every size. Other last digits are better than no result. */
-        RETURN_UNLESS_OK(choose(&algorithm, card, y, x, y.rows, bias));
+        if (status == CUBLAS_STATUS_SUCCESS)
+            status = cublasLtMatmul(card->cublas, &d.product, &one, weight, &d.weight, x.data, &d.x, &kept, y.data,
+                                    &d.y, y.data, &d.y, &algorithm, NULL, 0, card->gpu.stream);
+        /* cuBLAS does not promise that an algorithm takes every size, or takes it without a workspace, which would
+         * make the call invalid. Other last digits are better than no result. */
+        if (!is_usual || (status != CUBLAS_STATUS_NOT_SUPPORTED && status != CUBLAS_STATUS_INVALID_VALUE))
+            return status;
+        status = choose(&algorithm, card, y, x, y.rows, bias);
     }
 }
 

@@ -56,7 +56,7 @@ static bool enter(nccl_team *team, int rank)
 static int busy_rank(nccl_team *team, bool streams_too)
 {
     int busy = -1;
-    for (int r = team->collective.count - 1; r >= 0 && enter(team, r); r--) {
+    for (int r = team->collective.count - 1; r >= 0 && !team->error.status; r--) {
         ncclResult_t state = ncclSuccess;
         if (!nccl_did(team, ncclCommGetAsyncError(team->ranks[r].communicator, &state)) || !nccl_did(team, state))
             break;
@@ -83,7 +83,6 @@ static bool await(nccl_team *team, bool streams_too)
 static void abort_all(nccl_team *team)
 {
     for (int r = 0; r < team->collective.count; r++) {
-        cudaSetDevice(team->ranks[r].gpu->ordinal);
         if (team->ranks[r].communicator) ncclCommAbort(team->ranks[r].communicator);
         team->ranks[r].communicator = NULL;
     }
@@ -95,11 +94,11 @@ static void copy(nccl_team *team, int rank, void *to, const void *from, size_t b
         cuda_did(team, rank, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, team->ranks[rank].gpu->stream));
 }
 
-/* Among the stages, in place. It returns once NCCL's kernels are in the streams. */
+/* Among the stages, in place. It returns once NCCL's kernels are in the streams. A communicator knows its card. */
 static void exchange(nccl_team *team, bool gathers, size_t bytes)
 {
     if (team->error.status || !nccl_did(team, ncclGroupStart())) return;
-    for (int r = 0; r < team->collective.count && enter(team, r); r++) {
+    for (int r = 0; r < team->collective.count; r++) {
         char *stage = team->ranks[r].stage;
         ncclComm_t communicator = team->ranks[r].communicator;
         cudaStream_t stream = team->ranks[r].gpu->stream;
@@ -133,7 +132,7 @@ static void run(meros_collective *collective, bool gathers, void *const *buffers
     const size_t step = gathers ? STAGE_BYTES / collective->count / ALIGNMENT * ALIGNMENT : STAGE_BYTES;
     team->deadline = now() + team->seconds;
     for (size_t at = 0; at < bytes && !team->error.status; at += step) {
-        const size_t piece = bytes - at < step ? bytes - at : step;
+        const size_t piece = MIN(bytes - at, step);
         if (gathers)
             gather_piece(team, buffers, at, piece, bytes);
         else
@@ -180,8 +179,9 @@ static void connect_ranks(nccl_team *team)
     if (nccl_did(team, ncclGroupEnd())) await(team, false);
 }
 
-__attribute__((visibility("default"))) meros_status
-meros_nccl_open(meros_collective **out, meros_device *const *devices, int count, double seconds, meros_error *err)
+__attribute__((visibility("default"))) meros_status meros_collectives_open(meros_collective **out,
+                                                                           meros_device *const *devices, int count,
+                                                                           double seconds, meros_error *err)
 {
     *out = NULL;
     nccl_team *team = calloc(1, sizeof *team + count * sizeof(struct rank));

@@ -8,6 +8,9 @@
 
 enum {
     CONTEXT_BYTES = 1 << 30, /* allowed for what the driver and cuBLAS keep on a card, which no call reports */
+    STAGE_BYTES = 8 << 20,   /* a few of the embedder's groups */
+    STAGE_ALIGNMENT = 256,
+    UNASKED_SHARED_BYTES = 32 << 10, /* of the 48 KiB that any kernel may have, less room for its static part */
     SHARE_PER_MULTIPROCESSOR = 128
 };
 
@@ -20,7 +23,6 @@ static meros_status word_failure(const meros_device *device, cudaError_t result,
 static bool succeeded(meros_device *device, cudaError_t result, const char *action)
 {
     if (result == cudaSuccess) return true;
-    cudaGetLastError(); /* or the next launch would be blamed */
     if (!meros_device_failed(device)) word_failure(device, result, action, &device->error);
     return false;
 }
@@ -64,15 +66,21 @@ static void wait_for_stream(meros_device *device)
 {
     meros_card_enter(device);
     succeeded(device, cudaStreamSynchronize(stream_of(device)), "finish its work");
+    ((meros_card *)device)->staged = 0;
 }
 
 /* Released memory can go back to the driver only once the stream has reached its release. */
+static void trim_pool(meros_device *device)
+{
+    wait_for_stream(device);
+    succeeded(device, cudaMemPoolTrimTo(pool_of(device), 0), "trim a pool");
+}
+
 static bool is_within_limit(meros_device *device, enum cudaMemPoolAttr which, size_t more)
 {
     const size_t limit = pool_limit(device);
     if (limit == SIZE_MAX || pool_bytes(device, which) + more <= limit) return true;
-    wait_for_stream(device);
-    succeeded(device, cudaMemPoolTrimTo(pool_of(device), 0), "trim a pool");
+    trim_pool(device);
     return pool_bytes(device, which) + more <= limit;
 }
 
@@ -81,12 +89,14 @@ static void *allocate(meros_device *device, size_t bytes)
 {
     void *memory = NULL;
     if (!meros_card_enter(device)) return NULL;
-    if (is_within_limit(device, cudaMemPoolAttrUsedMemCurrent, bytes)) {
+    if (is_within_limit(device, cudaMemPoolAttrUsedMemCurrent, bytes) && !meros_device_failed(device)) {
         const cudaError_t result =
             cudaMallocFromPoolAsync(&memory, bytes ? bytes : 1, pool_of(device), stream_of(device));
         if (!succeeded(device, result, "allocate memory")) return NULL;
-        if (is_within_limit(device, cudaMemPoolAttrReservedMemCurrent, 0)) return memory;
+        if (is_within_limit(device, cudaMemPoolAttrReservedMemCurrent, 0) && !meros_device_failed(device))
+            return memory;
         release(device, memory);
+        trim_pool(device); /* or a small block could land in this one, and keep it all */
     }
     return meros_device_failed(device) ? NULL : meros_device_over_limit(device, bytes);
 }
@@ -112,11 +122,20 @@ static meros_status send_beside(const meros_device *device, void *to, const void
     return result == cudaSuccess ? MEROS_OK : word_failure(device, result, "upload", err);
 }
 
-/* The host's memory is pageable, so the runtime has staged it by the time it returns. */
+/* CUDA does not promise to have read even pageable memory by the time that an asynchronous copy returns. So what fits
+ * goes through the stage, and the rest is waited for. */
 static void upload(meros_device *device, void *to, const void *host, size_t bytes)
 {
-    if (meros_card_enter(device) && bytes)
-        succeeded(device, cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, stream_of(device)), "upload");
+    meros_card *card = (meros_card *)device;
+    const bool is_staged = bytes <= STAGE_BYTES;
+    if (is_staged && card->staged + bytes > STAGE_BYTES) wait_for_stream(device);
+    if (!bytes || !meros_card_enter(device)) return;
+    if (is_staged) {
+        host = memcpy(card->stage + card->staged, host, bytes);
+        card->staged += roundup(bytes, STAGE_ALIGNMENT);
+    }
+    succeeded(device, cudaMemcpyAsync(to, host, bytes, cudaMemcpyHostToDevice, stream_of(device)), "upload");
+    if (!is_staged) wait_for_stream(device);
 }
 
 static void download(meros_device *device, void *host, const void *from, size_t bytes)
@@ -132,13 +151,39 @@ void meros_gpu_fill(meros_device *device, void *memory, int value, size_t bytes)
         succeeded(device, cudaMemsetAsync(memory, value, bytes, stream_of(device)), "fill memory");
 }
 
+/* The limit belongs to the kernel, not to the stream, so every thread asks for the same one. */
+static cudaError_t allow_all_shared_memory(const meros_gpu *gpu, const void *kernel)
+{
+    struct cudaFuncAttributes attributes;
+    const cudaError_t result = cudaFuncGetAttributes(&attributes, kernel);
+    if (result != cudaSuccess) return result;
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                (int)(gpu->shared_bytes - attributes.sharedSizeBytes));
+}
+
+/* A kernel is loaded by its first launch, which can therefore run out of memory. */
+void meros_gpu_launch(meros_device *device, const char *name, const void *kernel, int64_t blocks, int threads,
+                      size_t shared_bytes, void **arguments)
+{
+    if (blocks == 0 || !meros_card_enter(device)) return;
+    const dim3 grid = {(unsigned)MIN(blocks, UINT32_MAX), 1, 1}, block = {threads, 1, 1};
+    cudaError_t result = cudaSuccess;
+    if (shared_bytes > UNASKED_SHARED_BYTES) result = allow_all_shared_memory(meros_gpu_of(device), kernel);
+    if (result == cudaSuccess)
+        result = cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream_of(device));
+    if (result == cudaSuccess) return;
+    char action[64];
+    snprintf(action, sizeof action, "run %s", name);
+    word_failure(device, result, action, &device->error);
+}
+
 static size_t available(meros_device *device)
 {
     size_t unclaimed = 0, total = 0;
     if (!meros_card_enter(device) || !succeeded(device, cudaMemGetInfo(&unclaimed, &total), "size its memory"))
         return 0;
     const size_t reachable = unclaimed + pool_bytes(device, cudaMemPoolAttrReservedMemCurrent);
-    const size_t most = reachable < pool_limit(device) ? reachable : pool_limit(device);
+    const size_t most = MIN(reachable, pool_limit(device));
     const size_t used = pool_bytes(device, cudaMemPoolAttrUsedMemCurrent);
     return most > used ? most - used : 0;
 }
@@ -169,19 +214,21 @@ static void close_card(meros_device *device)
         wait_for_stream(device);
         cudaStreamDestroy(card->gpu.stream);
     }
+    if (card->stage) cudaFreeHost(card->stage);
     if (card->cublas) cublasLtDestroy(card->cublas);
     if (card->pool) cudaMemPoolDestroy(card->pool);
     free(card);
 }
 
-/* Gives a card its stream and hands it over, or closes it if it has failed. */
+/* Gives a card its stream and stage and hands it over, or closes it if it has failed. */
 static meros_status finish_opening(meros_device **out, meros_card *card, meros_error *err)
 {
     meros_device *device = &card->gpu.device;
     cudaStream_t stream = NULL;
-    if (!meros_device_failed(device) && meros_card_enter(device))
+    if (meros_card_enter(device))
         succeeded(device, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
     card->gpu.stream = stream;
+    card->stage = allocate_pinned(device, STAGE_BYTES);
     if (!meros_device_failed(device)) {
         *out = device;
         return MEROS_OK;
@@ -239,6 +286,7 @@ static void start(meros_card *card)
     if (!meros_card_enter(device) || !succeeded(device, cudaGetDeviceProperties(&properties, gpu->ordinal), "start"))
         return;
     snprintf(device->name, sizeof device->name, "%.127s", properties.name);
+    device->collectives = strstr(device->name, " MIG ") ? NULL : "nccl"; /* NCCL does not support MIG */
     gpu->multiprocessors = properties.multiProcessorCount;
     gpu->shared_bytes = properties.sharedMemPerBlockOptin;
     device->least_share = SHARE_PER_MULTIPROCESSOR * gpu->multiprocessors;
