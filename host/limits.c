@@ -112,6 +112,7 @@ meros_status meros_limits_complete(meros_limits *limits, meros_error *err)
     meros_limit_mapped(limits->memory / 8);
     meros_limit_loaded(limits->memory / 8 * 3);
     if (limits->memory >= LEAST_MEMORY) return MEROS_OK;
-    return meros_fail(err, is_chosen ? MEROS_E_USAGE : MEROS_E_MEMORY, "%s %zu MiB, and meros needs at least %d MiB",
-                      is_chosen ? "--max-memory is" : "this job's memory is", limits->memory >> 20, LEAST_MEMORY >> 20);
+    if (is_chosen) return meros_fail(err, MEROS_E_USAGE, "--max-memory must be at least %dM", LEAST_MEMORY >> 20);
+    return meros_fail(err, MEROS_E_MEMORY, "this job's memory is %zu MiB, and meros needs at least %d MiB",
+                      limits->memory >> 20, LEAST_MEMORY >> 20);
 }

@@ -55,7 +55,7 @@ static void make_resident(meros_scanner *scanner, int64_t count)
     for (; count > 0 && !meros_device_failed(device); count = count * 3 / 4) {
         const meros_row_arrays arrays = allocate_rows(&scanner->arena, count);
         if (device->error.status == MEROS_E_MEMORY) {
-            device->error.status = MEROS_OK;
+            meros_device_finish(device, &(meros_error){0});
             continue;
         }
         scanner->resident = load(scanner, arrays, count);

@@ -47,7 +47,8 @@ static int64_t launch_round(meros_device *device, batch_arrays batch, const pair
     meros_arena arena = {device, NULL};
     size_t *offset = (size_t *)meros_arena_host(&arena, sizeof *offset * (wanted + 1));
     if (!offset) return count;
-    int teams = 0;
+    int teams = 1; /* the largest pair runs alone if it passes the budget */
+    offset[1] = order[0].bytes;
     for (; teams < wanted && teams < count && offset[teams] + order[teams].bytes <= workspace_budget(device); teams++)
         offset[teams + 1] = offset[teams] + order[teams].bytes;
     if (teams < wanted && teams < count) count = count_large_pairs(order, count, order[teams - 1].bytes);

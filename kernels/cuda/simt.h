@@ -1,6 +1,6 @@
 /* kernels/cuda/simt.h - every intrinsic that the kernels use, and the launch.
  *
- * The kernels touch the hardware through this header alone, so that tests/emulator/simt_twin.h can stand in
+ * The kernels touch the hardware through this header alone, so that the emulator's twin of it can stand in
  * for it. Warp functions need all 32 lanes. Grids and blocks have one dimension. Beyond these, kernels may use
  * CUDA's vector types, math functions, atomics and bit casts, as far as the twin has them. */
 #ifndef MEROS_SIMT_H
@@ -9,8 +9,8 @@
 
 enum { WARP = 32 };
 
-#ifndef __CUDACC__
-#include "tests/emulator/simt_twin.h"
+#ifdef MEROS_SIMT_TWIN
+#include MEROS_SIMT_TWIN
 #else
 #include <cuda_fp16.h>
 

@@ -50,7 +50,7 @@ class Choosing(InFolder):
             self.embed("0 99", device=names, status=2)
 
     def test_too_little_memory(self):
-        self.assertIn("--max-memory is 100 MiB", self.embed("100", "--max-memory", "100M", status=2))
+        self.assertIn("--max-memory must be at least 256M", self.embed("100", "--max-memory", "100M", status=2))
         self.assertIn("needs 2048 MiB of host memory", self.embed("0 99", "--max-memory", "1G", status=1))
         self.assertIn(
             "--max-gpu-memory leaves", self.embed("", "--max-gpu-memory", "100K", device="emulated", status=2)

@@ -11,6 +11,7 @@ set_source_files_properties(accesses.cpp fibers.cpp tensor_cores.cpp PROPERTIES
 
 add_library(emulated_grid OBJECT accesses.cpp fibers.cpp tensor_cores.cpp)
 target_link_libraries(emulated_grid PUBLIC ${boost_context})
+target_compile_definitions(emulated_grid INTERFACE MEROS_SIMT_TWIN="tests/emulator/simt_twin.h")
 add_library(meros-emulated MODULE ${kernel_sources} ${host_sources}
   cards.cpp mock_cublas.cpp mock_memory.cpp mock_nccl.cpp mock_runtime.cpp)
 set_target_properties(meros-emulated PROPERTIES PREFIX "")

@@ -51,6 +51,8 @@ template <bool WRITES> void check_shared(History *word, size_t bytes)
 {
     const Access own = {watch.now, (uint8_t)(threadIdx.x / LANES), (uint8_t)(threadIdx.x % LANES)};
     for (const History *end = word + bytes / WORD; word < end; word++) {
+        /* Most reads are of a tile that other warps have read since the barrier, and so that none has written. */
+        if (!WRITES && word->read.warp == SEVERAL && word->read.time >= watch.block_since) continue;
         if (!precedes(word->write, own)) fault("no barrier follows another thread's write to shared memory");
         const bool follows_reads = precedes(word->read, own);
         if (WRITES && !follows_reads) fault("no barrier follows another thread's read of shared memory");
@@ -68,10 +70,8 @@ template <bool WRITES> inline void check(const void *memory, size_t bytes)
 {
     if (bytes < WORD) return;
     for (const Region &region : watch.regions)
-        if (const size_t offset = (uintptr_t)memory - (uintptr_t)region.start; offset < region.bytes) {
-            if (is_watched) check_shared<WRITES>(region.words + offset / WORD, bytes);
-            return;
-        }
+        if (const size_t offset = (uintptr_t)memory - (uintptr_t)region.start; offset < region.bytes)
+            return is_watched ? check_shared<WRITES>(region.words + offset / WORD, bytes) : void();
     for (size_t at = 0; !WRITES && at + WORD <= bytes; at += WORD)
         if (memcmp((const char *)memory + at, &POISON, WORD) == 0 && is_watched && !(watch.reads_ahead && bytes == 8))
             fault("global memory was read before any write");
@@ -87,14 +87,12 @@ void poison(void *memory, size_t bytes)
 
 void watch_grid(const char *name, char *shared, size_t shared_bytes)
 {
-    watch = {
-        {{shared, shared_bytes, nullptr},
-         {__start_emulated_shared, (size_t)(__stop_emulated_shared - __start_emulated_shared), nullptr}},
-        0,
-        0,
-        {},
-        /* The dynamic programme fetches its edge's cells of 8 bytes past the last row, and drops what they give. */
-        strcmp(name, "align_pairs") == 0};
+    const size_t variable_bytes = __stop_emulated_shared - __start_emulated_shared;
+    watch = {};
+    watch.regions[0] = {shared, shared_bytes, nullptr};
+    watch.regions[1] = {__start_emulated_shared, variable_bytes, nullptr};
+    /* The dynamic programme fetches its edge's cells, of 8 bytes, past the last row, and drops what they give. */
+    watch.reads_ahead = strcmp(name, "align_pairs") == 0;
     for (Region &region : watch.regions) region.words = new History[region.bytes / WORD + 1]();
     is_watched = true;
 }

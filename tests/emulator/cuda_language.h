@@ -19,6 +19,9 @@
 #define __shared__ static __attribute__((section("emulated_shared")))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+/* Keeps the emulator's own loads and stores from the checks of accesses.h. */
+#define UNCHECKED __attribute__((no_sanitize("thread")))
+
 using std::max;
 using std::min;
 
@@ -56,7 +59,7 @@ BIT_CAST(__uint_as_float, float, uint32_t)
 #undef BIT_CAST
 
 /* Atomics race only with plain writes, as far as the checks can tell. */
-template <typename T, typename Value> __attribute__((no_sanitize("thread"))) T atomicAdd(T *at, Value value)
+template <typename T, typename Value> UNCHECKED T atomicAdd(T *at, Value value)
 {
     emulator::note_read(at, sizeof *at);
     const T old = *at;

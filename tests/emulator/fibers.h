@@ -9,7 +9,7 @@
 struct grid_index {
     unsigned x;
 };
-extern grid_index threadIdx, blockIdx, blockDim, gridDim;
+extern __attribute__((visibility("hidden"))) grid_index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator
 {

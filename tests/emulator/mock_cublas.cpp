@@ -31,10 +31,10 @@ enum Algorithm {
     ALGORITHMS
 };
 
-/* Descriptors belong to no card, so only a passing fault reaches them. */
+/* Descriptors need no card, so they go on working when it is lost. */
 cublasStatus_t attempt_on_host()
 {
-    const bool fails = planned_fault() != FAULT_STICKY && attempt(current_card()) == cudaErrorUnknown;
+    const bool fails = attempt(current_card()) == cudaErrorUnknown;
     return fails ? CUBLAS_STATUS_ALLOC_FAILED : CUBLAS_STATUS_SUCCESS;
 }
 

@@ -37,14 +37,14 @@ DEVICE void warp_sync(void)
     emulator::meet_warp([](void *const *) { emulator::note_warp_barrier(); }, nullptr);
 }
 
-template <typename T> DEVICE T shuffle(T value, int lane)
+template <typename T> UNCHECKED DEVICE T shuffle(T value, int lane)
 {
     struct Exchange {
         T given, taken;
         int from;
     } mine = {value, value, lane & (WARP - 1)};
     emulator::meet_warp(
-        [](void *const *operands) {
+        [](void *const *operands) UNCHECKED {
             Exchange *const *lanes = (Exchange *const *)operands;
             for (int i = 0; i < WARP; i++) lanes[i]->taken = lanes[lanes[i]->from]->given;
         },
@@ -63,11 +63,11 @@ template <typename T> DEVICE T shuffle_up(T value, int distance)
     return shuffle(value, lane < distance ? lane : lane - distance);
 }
 
-DEVICE uint32_t warp_ballot(bool vote)
+UNCHECKED DEVICE uint32_t warp_ballot(bool vote)
 {
     uint32_t mine = (uint32_t)vote << threadIdx.x % WARP;
     emulator::meet_warp(
-        [](void *const *operands) {
+        [](void *const *operands) UNCHECKED {
             uint32_t all = 0;
             for (int i = 0; i < WARP; i++) all |= *(uint32_t *)operands[i];
             for (int i = 0; i < WARP; i++) *(uint32_t *)operands[i] = all;
@@ -77,10 +77,10 @@ DEVICE uint32_t warp_ballot(bool vote)
 }
 
 #define INTEGER_REDUCTION(name, type, combined)                                                                        \
-    DEVICE type name(type value)                                                                                       \
+    UNCHECKED DEVICE type name(type value)                                                                             \
     {                                                                                                                  \
         emulator::meet_warp(                                                                                           \
-            [](void *const *operands) {                                                                                \
+            [](void *const *operands) UNCHECKED {                                                                      \
                 type *const *lanes = (type *const *)operands, all = *lanes[0];                                         \
                 for (int i = 1; i < WARP; i++) all = combined;                                                         \
                 for (int i = 0; i < WARP; i++) *lanes[i] = all;                                                        \
@@ -164,7 +164,7 @@ template <int PENDING> DEVICE void copy_wait(void)
 }
 
 #define MATRIX_LOAD(name)                                                                                              \
-    DEVICE void name(uint32_t *four, const void *row)                                                                  \
+    UNCHECKED DEVICE void name(uint32_t *four, const void *row)                                                        \
     {                                                                                                                  \
         emulator::MatrixLoad mine = {four, row};                                                                       \
         emulator::note_read(row, 16);                                                                                  \
@@ -174,10 +174,10 @@ MATRIX_LOAD(load_matrices)
 MATRIX_LOAD(load_matrices_transposed)
 #undef MATRIX_LOAD
 
-DEVICE uint32_t transpose_matrix(uint32_t pair)
+UNCHECKED DEVICE uint32_t transpose_matrix(uint32_t pair)
 {
     emulator::meet_warp(
-        [](void *const *operands) {
+        [](void *const *operands) UNCHECKED {
             uint16_t matrix[8][8];
             for (int i = 0; i < WARP; i++) memcpy(&matrix[i / 4][i % 4 * 2], operands[i], sizeof(uint32_t));
             for (int i = 0; i < WARP; i++)
@@ -188,7 +188,7 @@ DEVICE uint32_t transpose_matrix(uint32_t pair)
 }
 
 #define MMA(name, type)                                                                                                \
-    DEVICE void name(type *d, const uint32_t *a, const uint32_t *b)                                                    \
+    UNCHECKED DEVICE void name(type *d, const uint32_t *a, const uint32_t *b)                                          \
     {                                                                                                                  \
         emulator::Product mine = {d, a, b};                                                                            \
         emulator::meet_warp(emulator::name, &mine);                                                                    \

@@ -76,6 +76,15 @@ static void trim_pool(meros_device *device)
     succeeded(device, cudaMemPoolTrimTo(pool_of(device), 0), "trim a pool");
 }
 
+/* The next try may need what the pool keeps: for a kernel's code, for cuBLAS, or to stay within the limit. */
+static void wait_and_make_room(meros_device *device)
+{
+    if (device->error.status == MEROS_E_MEMORY)
+        trim_pool(device);
+    else
+        wait_for_stream(device);
+}
+
 static bool is_within_limit(meros_device *device, enum cudaMemPoolAttr which, size_t more)
 {
     const size_t limit = pool_limit(device);
@@ -96,7 +105,6 @@ static void *allocate(meros_device *device, size_t bytes)
         if (is_within_limit(device, cudaMemPoolAttrReservedMemCurrent, 0) && !meros_device_failed(device))
             return memory;
         release(device, memory);
-        trim_pool(device); /* or a small block could land in this one, and keep it all */
     }
     return meros_device_failed(device) ? NULL : meros_device_over_limit(device, bytes);
 }
@@ -265,7 +273,7 @@ static const meros_ops cuda_ops = {
     .release = release,
     .upload = upload,
     .download = download,
-    .wait = wait_for_stream,
+    .wait = wait_and_make_room,
     .allocate_pinned = allocate_pinned,
     .release_pinned = release_pinned,
     .send = send_beside,
