@@ -2,6 +2,7 @@
 #include "host/weights.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +31,9 @@ static const struct {
                          meros_bundled_segmenter_end},
 };
 
-/* A sum, since formats order their tensors differently. Databases keep it, so it must never change. */
+enum { NETWORKS = sizeof networks / sizeof *networks };
+
+/* A sum, since formats order their tensors differently. Shards and journals keep it, so it must never change. */
 static uint64_t digest_tensors(const meros_checkpoint *checkpoint, const char *prefix)
 {
     uint64_t sum = 0;
@@ -119,37 +122,47 @@ static meros_status read_merizo(meros_weights *weights, const char *folder, int 
     return MEROS_OK;
 }
 
-static int count_files(const char *folder, const char *pattern)
+/* How many of a folder's files each network has, in each format. */
+typedef struct {
+    int safetensors, torch;
+} file_counts;
+
+/* False, with errno set, if the folder could not be read to its end. */
+static bool count_files(file_counts counts[NETWORKS], const char *folder)
 {
-    int count = 0;
     DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        count += fnmatch(pattern, entry->d_name, 0) == 0;
-    if (listing) closedir(listing);
-    return count;
+    if (!listing) return false;
+    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));) {
+        for (int n = 0; n < NETWORKS; n++) {
+            counts[n].safetensors += strcmp(networks[n].safetensors, entry->d_name) == 0;
+            counts[n].torch += fnmatch(networks[n].torch, entry->d_name, 0) == 0;
+        }
+    }
+    const int cause = errno;
+    closedir(listing);
+    errno = cause;
+    return !cause;
 }
 
-static bool holds(const char *folder, meros_network network)
+static bool has_any(file_counts files)
 {
-    return count_files(folder, networks[network].safetensors) || count_files(folder, networks[network].torch);
+    return files.safetensors || files.torch;
 }
 
-static meros_status read_folder(meros_weights *weights, meros_network network, const char *folder, meros_error *err)
+static meros_status read_folder(meros_weights *weights, meros_network network, const char *folder, file_counts files,
+                                meros_error *err)
 {
-    const bool has_safetensors = count_files(folder, networks[network].safetensors);
     char path[LONGEST_PATH];
     snprintf(path, sizeof path, "%s/%s", folder,
-             has_safetensors ? networks[network].safetensors : networks[network].torch);
-    if (has_safetensors)
+             files.safetensors ? networks[network].safetensors : networks[network].torch);
+    if (files.safetensors)
         return meros_map_file(&weights->mapped, path, err)
                    ? err->status
                    : read_safetensors(weights, network, weights->mapped, path, err);
     if (!(weights->source = strdup(path))) return meros_out_of_memory(err);
     meros_map seen = {0};
-    const meros_status status =
-        network == MEROS_EMBEDDER
-            ? read_foldclass(weights, &seen, err)
-            : read_merizo(weights, folder, count_files(folder, networks[network].torch), &seen, err);
+    const meros_status status = network == MEROS_EMBEDDER ? read_foldclass(weights, &seen, err)
+                                                          : read_merizo(weights, folder, files.torch, &seen, err);
     free(seen.entries);
     return status;
 }
@@ -181,8 +194,11 @@ static meros_status read_published(meros_weights *weights, meros_network network
     char folder[PATH_MAX];
     if (meros_published_folder(folder, err)) return err->status;
     const char *name = networks[network].name;
-    if (!holds(folder, network)) return meros_fail(err, MEROS_E_IO, "the published %s is not in %s", name, folder);
-    if (read_folder(weights, network, folder, err)) return err->status;
+    file_counts files[NETWORKS] = {0};
+    if (!count_files(files, folder) && errno != ENOENT)
+        return meros_fail(err, MEROS_E_IO, "%s: cannot open: %m", folder);
+    if (!has_any(files[network])) return meros_fail(err, MEROS_E_IO, "the published %s is not in %s", name, folder);
+    if (read_folder(weights, network, folder, files[network], err)) return err->status;
     if (!weights->is_published)
         return meros_fail(err, MEROS_E_FORMAT, "%s: is not the published %s", weights->source, name);
     return rename_source(weights, "published", err);
@@ -193,37 +209,39 @@ bool meros_is_weights_folder(const char *choice)
     return strcmp(choice, "bundled") != 0 && strcmp(choice, "published") != 0;
 }
 
-meros_status meros_weights_find(meros_weights *weights, meros_network network, const char *choice, meros_error *err)
+/* "bundled" or "published". */
+static meros_status read_named(meros_weights *weights, meros_network network, const char *choice, meros_error *err)
 {
-    if (strcmp(choice, "published") == 0) {
-        meros_error cause;
-        if (!read_published(weights, network, &cause)) return MEROS_OK;
-        return meros_fail(err, cause.status, "%s; fetch it with 'meros download %s', or name a folder with --weights",
-                          cause.message, networks[network].download);
-    }
-    if (!meros_is_weights_folder(choice)) {
+    if (strcmp(choice, "bundled") == 0) {
         const meros_span bytes = {networks[network].start, networks[network].end - networks[network].start};
         return read_safetensors(weights, network, bytes, choice, err);
     }
-    DIR *listing = opendir(choice);
-    if (!listing)
-        return meros_fail(err, MEROS_E_IO, "%s: cannot open: %m; --weights takes 'bundled', 'published' or a folder",
-                          choice);
-    closedir(listing);
-    if (holds(choice, network)) return read_folder(weights, network, choice, err);
-    return meros_fail(err, MEROS_E_IO, "%s: has no %s: neither %s nor %s", choice, networks[network].name,
-                      networks[network].safetensors, networks[network].torch);
+    meros_error cause;
+    if (!read_published(weights, network, &cause)) return MEROS_OK;
+    return meros_fail(err, cause.status, "%s; fetch it with 'meros download %s', or name a folder with --weights",
+                      cause.message, networks[network].download);
 }
 
 meros_status meros_weights_find_or(meros_weights *weights, meros_network network, const char *choice,
                                    const char *fallback, meros_error *err)
 {
-    const meros_network other = network == MEROS_EMBEDDER ? MEROS_SEGMENTER : MEROS_EMBEDDER;
-    if (!meros_is_weights_folder(choice) || holds(choice, network) || !holds(choice, other))
-        return meros_weights_find(weights, network, choice, err);
+    if (!meros_is_weights_folder(choice)) return read_named(weights, network, choice, err);
+    file_counts files[NETWORKS] = {0};
+    if (!count_files(files, choice))
+        return meros_fail(err, MEROS_E_IO, "%s: cannot open: %m; --weights takes 'bundled', 'published' or a folder",
+                          choice);
+    if (has_any(files[network])) return read_folder(weights, network, choice, files[network], err);
+    if (!fallback || !has_any(files[network == MEROS_EMBEDDER ? MEROS_SEGMENTER : MEROS_EMBEDDER]))
+        return meros_fail(err, MEROS_E_IO, "%s: has no %s: neither %s nor %s", choice, networks[network].name,
+                          networks[network].safetensors, networks[network].torch);
     char source[LONGEST_PATH];
     snprintf(source, sizeof source, "%s, as %s has no %s", fallback, choice, networks[network].name);
-    return meros_weights_find(weights, network, fallback, err) ? err->status : rename_source(weights, source, err);
+    return read_named(weights, network, fallback, err) ? err->status : rename_source(weights, source, err);
+}
+
+meros_status meros_weights_find(meros_weights *weights, meros_network network, const char *choice, meros_error *err)
+{
+    return meros_weights_find_or(weights, network, choice, NULL, err);
 }
 
 void meros_weights_free(meros_weights *weights)

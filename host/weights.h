@@ -24,7 +24,7 @@ typedef struct {
 bool meros_is_weights_folder(const char *choice);
 meros_status meros_weights_find(meros_weights *weights, meros_network network, const char *choice, meros_error *err);
 /* The same, for a command that takes both networks from one choice: a folder that holds only the other network
- * gives way to `fallback`, and the source says so. */
+ * gives way to `fallback`, "bundled" or "published", and the source says so. */
 meros_status meros_weights_find_or(meros_weights *weights, meros_network network, const char *choice,
                                    const char *fallback, meros_error *err);
 /* An embedder from a safetensors file's bytes, which must outlive the weights. */

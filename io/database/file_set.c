@@ -71,7 +71,7 @@ static void undo_renames(const meros_file_set *set)
     for (size_t i = 0; (listing = listing_at(unfinished, i)); i++) {
         for (meros_database_file f = 0; f < DB_FILES; f++) {
             snprintf(partial, sizeof partial, "%s%s.partial", set->stem, meros_database_files[f].suffix);
-            if (find_stray(set, listing, f, set->earlier, path) && access(partial, F_OK) != 0) rename(path, partial);
+            if (find_stray(set, listing, f, set->earlier, path) && meros_is_absent(partial)) rename(path, partial);
         }
     }
     json_decref(unfinished);

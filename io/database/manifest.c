@@ -2,7 +2,6 @@
  * file's size. */
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "io/database/parts.h"
@@ -96,8 +95,7 @@ void meros_load_manifest(meros_database_name *name, const char *path)
     meros_span text;
     meros_error cause;
     if (meros_map_file(&text, name->path, &cause)) {
-        const bool is_absent =
-            access(name->path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
+        const bool is_absent = meros_is_absent(name->path);
         name->format = is_absent ? DB_ABSENT : DB_UNREADABLE;
         name->problem = cause;
         if (is_absent) meros_fail(&name->problem, cause.status, "no database '%s': %s", path, cause.message);
@@ -116,7 +114,7 @@ bool meros_resolve_name(meros_database_name *name, const char *path)
     char small[sizeof name->path];
     const int stem = meros_length_without(name->prefix, ".pt");
     snprintf(small, sizeof small, "%.*s.pt", stem, name->prefix);
-    if (access(small, F_OK) != 0) return false;
+    if (meros_is_absent(small)) return false;
     name->format = DB_SMALL_FORMAT;
     name->prefix[stem] = '\0';
     memcpy(name->path, small, sizeof small);

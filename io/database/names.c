@@ -37,14 +37,16 @@ meros_status meros_name_index_make(meros_name_index *index, const meros_database
         return meros_fail(err, MEROS_E_MEMORY,
                           "comparing the names of %zu domains takes %zu MiB, and the job's memory leaves %zu for that",
                           count, howmany(2 * bytes, 1 << 20), memory >> 20);
-    uint64_t *keys = malloc(bytes), *spare = malloc(bytes);
+    uint64_t *keys = calloc(1, bytes), *spare = malloc(bytes);
     meros_status status = keys && spare ? MEROS_OK : meros_out_of_memory(err);
     meros_block block = {0};
     for (int32_t p = 0; !status && p < database->part_count; p++)
         status = read_keys(keys, &database->parts[p], &block, err);
     meros_block_free(&block);
-    *index = (meros_name_index){database, status ? keys : meros_radix_sort(keys, spare, count, ROW_BITS / 8, 8)};
-    free(index->keys == keys ? spare : keys);
+    if (!status && meros_radix_sort(keys, spare, count, ROW_BITS / 8, 8) != keys)
+        memcpy(keys, spare, count * sizeof *keys);
+    free(spare);
+    *index = (meros_name_index){database, keys};
     return status;
 }
 

@@ -1,12 +1,19 @@
 /* io/database/parts.c - the files of one part: mapped for single rows, and read in blocks for a pass over all. */
 #include "io/database/parts.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "io/mapped.h"
 
 enum { LARGEST_BLOCK = 16 << 20 };
+
+bool meros_is_absent(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
+}
 
 char *meros_path_beside(const char *beside, const char *name)
 {

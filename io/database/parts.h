@@ -95,6 +95,8 @@ bool meros_part_record(const meros_part *part, meros_database_file f, int64_t ro
 /* Finds the two records, and checks that they are of one length. */
 meros_status meros_part_trace(const meros_part *part, int64_t row, meros_span *sequence, meros_span *ca,
                               meros_error *err);
+/* Whether there is surely no such file, which a failure of the disk does not show. */
+bool meros_is_absent(const char *path);
 /* A new string: `name` as seen from the folder of the file `beside`. NULL if memory ran out. */
 char *meros_path_beside(const char *beside, const char *name);
 
@@ -150,7 +152,12 @@ meros_status meros_digest_sample(uint64_t *digest, meros_span bytes, meros_error
 meros_span meros_small_record(struct meros_small_part *small, meros_database_file f, int64_t row);
 void meros_small_close(struct meros_small_part *small);
 
-/* index.c. Opens a database of Merizo-search with the index beside it, or an index with its database. */
+/* indexed.c */
+/* A database of Merizo-search in either format, without any index. */
+meros_status meros_open_foreign(meros_part *part, const meros_database_name *name, meros_error *err);
+/* Fills the object that an index keeps as `source_files`. */
+meros_status meros_stamp_sources(json_t *stamps, const meros_part *part, meros_error *err);
+/* Opens a database of Merizo-search with the index beside it, or an index with its database. */
 meros_status meros_open_indexed(meros_part *part, const meros_database_name *name, bool *is_unsealed, meros_error *err);
 
 #endif

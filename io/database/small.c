@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "io/database/parts.h"
@@ -138,7 +137,7 @@ static meros_status take_rows(meros_part *part, const meros_tensor *matrix, cons
 static meros_status open_metadata(meros_part *part, const meros_database_name *name, meros_error *err)
 {
     char *path = path_with(name, ".metadata"), *index_path = path_with(name, ".metadata.index");
-    if (path && index_path && access(path, F_OK) != 0 && access(index_path, F_OK) != 0) {
+    if (path && index_path && meros_is_absent(path) && meros_is_absent(index_path)) {
         free(path);
         free(index_path);
         return MEROS_OK;

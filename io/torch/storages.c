@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <stdlib.h>
 
 enum { FREE_BYTES = 16 << 20, BYTES_PER_BYTE = 8, OLDER_VERSION = 1001 };
@@ -69,6 +70,7 @@ meros_torch_storage meros_torch_find_storage(const meros_torch_container *contai
 
 static meros_status damaged_zip(const meros_torch_container *container, struct archive *zip)
 {
+    if (archive_errno(zip) == ENOMEM) return meros_out_of_memory(container->err);
     const char *cause = archive_error_string(zip);
     return meros_fail(container->err, MEROS_E_FORMAT, "%s: it is cut short or damaged (%.*s)", container->path,
                       cause ? (int)strcspn(cause, "\n") : 32, cause ? cause : "a member has the wrong size");
@@ -103,7 +105,10 @@ static meros_status read_members(meros_torch_container *container, struct archiv
 {
     const meros_span mapped = container->file->mapped;
     meros_span pickled = {0}, bytes = {0};
-    archive_read_support_format_zip_seekable(zip);
+    /* Opening allocates the place for its data, and crashes if that fails. So it is allocated first. */
+    if (archive_read_support_format_zip_seekable(zip) != ARCHIVE_OK ||
+        archive_read_set_callback_data(zip, NULL) != ARCHIVE_OK)
+        return meros_out_of_memory(container->err);
     int outcome = archive_read_open_memory(zip, mapped.at, mapped.length);
     for (struct archive_entry *entry; outcome >= ARCHIVE_WARN && outcome != ARCHIVE_EOF;) {
         outcome = archive_read_next_header(zip, &entry);

@@ -75,6 +75,13 @@ class Weights(structures.InFolder):
         save_torch(self.weights / FOLDCLASS, self.embedder | {"posenc_as.pe": np.ones((5, 3), "f4")})
         np.testing.assert_array_equal(self.embed(self.weights), self.embed("bundled"))
 
+    def test_safetensors_need_not_be_aligned(self):
+        whole = (BUNDLED / "embedder.safetensors").read_bytes()
+        size = int.from_bytes(whole[:8], "little")
+        shifted = (size + 1).to_bytes(8, "little") + whole[8 : 8 + size] + b" " + whole[8 + size :]
+        structures.write(self.weights / "embedder.safetensors", shifted)
+        np.testing.assert_array_equal(self.embed(self.weights), self.embed("bundled"))
+
     def test_a_database_keeps_a_pytorch_embedder(self):
         other = {name: tensor * np.float32(0.9) for name, tensor in self.embedder.items()}
         save_torch(self.weights / FOLDCLASS, other)
@@ -121,11 +128,14 @@ class Weights(structures.InFolder):
     def test_damaged_safetensors(self):
         entry = {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}
         header = json.dumps({"one": entry, "overlapping": entry}).encode().ljust(200)
+        repeated, halves = header.replace(b'"overlapping"', b'"one"        '), header.replace(b"F32", b"F16")
         whole = (BUNDLED / "embedder.safetensors").read_bytes()
         for content, cause in (
             (whole[:-1], "cut short"),
             (whole[:100], "not a safetensors file"),
             (len(header).to_bytes(8, "little") + header + bytes(8), "misplaced"),
+            (len(header).to_bytes(8, "little") + repeated + bytes(8), "not a safetensors file"),
+            (len(header).to_bytes(8, "little") + halves + bytes(8), "no tensor of float32"),
         ):
             path = structures.write(self.weights / "embedder.safetensors", content)
             self.assertRegex(self.refusal("embed", self.weights), f"{path}: .*{cause}")

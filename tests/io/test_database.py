@@ -113,6 +113,27 @@ class Databases(InFolder):
         meros("createdb", "in", "db", "--labels", "labels")
         self.assertEqual(snapshot(), before)
 
+    def test_files_that_change_during_a_search(self):
+        """The search has opened its database by the time that it reads its query."""
+        os.mkfifo("slow.pdb")
+        path = self.db.path("cdf")
+        whole = path.read_bytes()
+        for change, status, message in (
+            (lambda: path.write_bytes(b""), 1, f"{path}: was cut short"),
+            (lambda: path.write_bytes(whole[12:] + whole[:12]), 1, f"{path}: was changed while it was open"),
+            (lambda: meros("createdb", "in/1abcA01.pdb", "db"), 0, "database: 4 domains"),
+        ):
+            path.write_bytes(whole)
+            os.utime(path, (0, 0))
+            command = [MEROS, "search", "-d", "cpu", "--format", "target", "slow.pdb", "db", "out", "tmp"]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+                with open(open_once_read("slow.pdb"), "w") as query:
+                    change()
+                    query.write(pdb(TRACES["AF-P1_TED01"]))
+                self.assertIn(message, run.communicate(timeout=60)[1])
+            self.assertEqual((run.returncode, Path("out_search.tsv").exists()), (status, status == 0))
+        self.assertEqual(Path("out_search.tsv").read_text(), "AF-P1_TED01\n")
+
     def test_files_of_the_wrong_size_are_named(self):
         for key in self.db.manifest["files"]:
             path = self.db.path(key)

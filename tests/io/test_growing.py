@@ -126,6 +126,19 @@ class Growing(InFolder):
         self.assertEqual(Database("a,b").path("cath_names").read_text(), "1.10\tBundle\n")
         self.assertFails("hold the same domains", "search", "b", "only_a,only_a", "out", "tmp")
 
+    def test_overlapping_inputs(self):
+        meros("createdb", "--labels", "labels", "a", "b", "want/db")
+        meros("createdb", "--labels", "labels", "a", "db")
+        log = meros("createdb", "--append", "--labels", "labels", "a", "b", "db").stderr
+        self.assertRegex(log, "(?s)has already.*: 6\n.*12, of which 6 are new")
+        write(f"c/{NAMES[0]}.pdb", pdb(walk(10, 99)))
+        self.assertFails(f"refused {NAMES[0]}: name_taken", "createdb", "--append", "c", "db", status=3)
+        meros("createdb", "b", "unlabelled")
+        self.assertIn("left out: 6", meros("merge", "db", "unlabelled", "got/db").stderr)
+        self.assertEqual(snapshot("got"), snapshot("want"))
+        self.assertIn("kept beside it: 6", meros("merge", "unlabelled", "db", "both").stderr)
+        self.assertEqual(Database("both").names(), NAMES[6:] + NAMES)
+
     def test_other_embedders(self):
         weights = bytearray((WEIGHTS / "embedder.safetensors").read_bytes())
         weights[len(weights) // 8 * 4 + 2] ^= 0x40
