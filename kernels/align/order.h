@@ -58,8 +58,8 @@ static inline ordered_pair *order_pairs(meros_arena *arena, const meros_align_jo
         place->bytes = class_bytes(ranks[p] / MAX_WIDTH);
     }
     meros_device *device = arena->device;
-    /* The host's budget is small, and follows its threads, so a pair that runs alone there may pass it. */
-    const size_t limit = device->is_host ? device->ops->available(device) : workspace_budget(device);
+    if (order[0].bytes <= workspace_budget(device)) return order;
+    const size_t limit = device->ops->available(device); /* a pair that passes the budget runs alone */
     if (order[0].bytes <= limit) return order;
     const meros_pair largest = job->pairs[order[0].pair];
     meros_fail(&device->error, MEROS_E_MEMORY,

@@ -111,16 +111,14 @@ static void check_long(meros_device *device, int length)
           length, list.results[0].q_tm, list.results[1].t_tm);
     if (!is_emulated(device)) check_against_copies(device, &chain, 1, true);
 
-    /* The host lets one pair pass its budget, so that what it can align does not depend on its threads. */
+    /* A pair may pass the budget, which on the CPU follows the threads, but not the limit. */
     const meros_device usual = *device;
     device->batch_bytes = 16 << 10;
-    if (device->is_host) {
-        list.count = 0;
-        add_pair(&list, &set, chain, domain);
-        run_job(device, job_of(&list, &set, false));
-        CHECK(list.results[0].t_tm > 0.999, "past the budget: t_tm %g", list.results[0].t_tm);
-        device->memory_limit = device->batch_bytes;
-    }
+    list.count = 0;
+    add_pair(&list, &set, chain, domain);
+    run_job(device, job_of(&list, &set, false));
+    CHECK(list.results[0].t_tm > 0.999, "past the budget: t_tm %g", list.results[0].t_tm);
+    device->memory_limit = device->batch_bytes;
     const meros_align_job job = job_of(&list, &set, false);
     meros_error err = {0};
     device->ops->align(device, &job);
