@@ -1,5 +1,6 @@
 /* host/commands/download.c - decides where an item's files go, fetches them, and builds what is built from them. */
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "host/commands/commands.h"
 #include "host/download/transfer.h"
@@ -31,6 +32,16 @@ static void name_file(meros_buffer *path, meros_item_kind kind, const meros_remo
         meros_buffer_print(path, "%s%s", result, name);
     else
         meros_buffer_print(path, "%.*s%s", slash ? (int)(slash + 1 - result) : 0, result, name);
+}
+
+/* createdb would replace it, with whatever its owner has added. */
+static meros_status check_no_database(const char *result, meros_error *err)
+{
+    const char *dot = strrchr(result, '.');
+    char manifest[PATH_MAX + sizeof ".json"];
+    snprintf(manifest, sizeof manifest, "%s%s", result, dot && strcmp(dot, ".json") == 0 ? "" : ".json");
+    if (access(manifest, F_OK) != 0) return MEROS_OK;
+    return meros_fail(err, MEROS_E_IO, "%s: exists; remove it, or give another OUT", manifest);
 }
 
 static meros_status build_cath(meros_session *session, const meros_destinations *sources, const char *database,
@@ -104,5 +115,8 @@ meros_status meros_run_download(meros_session *session, meros_error *err)
         return meros_fail(err, MEROS_E_USAGE, "nothing is called '%s'; 'meros download' lists the names",
                           settings->targets);
     char result[PATH_MAX] = "";
-    return name_result(result, item, settings->prefix, err) ? err->status : download(session, item, result, err);
+    if (name_result(result, item, settings->prefix, err) ||
+        (item->kind == MEROS_CATH_ITEM && check_no_database(result, err)))
+        return err->status;
+    return download(session, item, result, err);
 }

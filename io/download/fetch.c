@@ -80,10 +80,10 @@ void meros_fetch_close(meros_fetch *fetch)
     meros_outputs_close(output, 1);
 }
 
-/* A mirror's address may hold a password, which is for no log. */
+/* A mirror's address may hold a password, which is for no log, even if a / in it has spoiled the address. */
 static void hide_password(char shown[PATH_MAX], const char *url)
 {
-    const char *host = strstr(url, "//") + 2, *at = memrchr(host, '@', strcspn(host, "/"));
+    const char *host = strstr(url, "//") + 2, *at = strrchr(host, '@');
     snprintf(shown, PATH_MAX, "%.*s%s", (int)(host - url), url, at ? at + 1 : host);
 }
 

@@ -9,14 +9,9 @@ enum { MOST_REDIRECTS = 10, RECEIVE_BYTES = 512 << 10 };
 enum { OK = 200, PARTIAL = 206, TIMEOUT = 408, OUT_OF_RANGE = 416, TOO_MANY = 429, SERVER_FAULT = 500 };
 
 typedef struct {
-    char etag[MEROS_TAG_BYTES], date[MEROS_TAG_BYTES], range[MEROS_TAG_BYTES];
-    bool is_chunked, is_web_page;
-} headers;
-
-typedef struct {
     const meros_request *request;
     CURL *curl;
-    headers seen;
+    meros_headers seen;
     double heard_at;
     bool has_begun, is_stopped;
     const char *fault; /* why the body is not the file */
@@ -44,36 +39,11 @@ static bool sends_file(const exchange *x)
     return status_of(x) == OK || status_of(x) == PARTIAL;
 }
 
-static void keep(char to[MEROS_TAG_BYTES], meros_span value)
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's type */
+static size_t on_header(char *text, size_t size, size_t count, void *headers)
 {
-    snprintf(to, MEROS_TAG_BYTES, "%.*s", (int)value.length, value.at);
-}
-
-static size_t on_header(char *text, size_t size, size_t count, void *context)
-{
-    headers *seen = context;
-    const meros_span line = {text, size * count};
-    if (meros_span_starts(line, "HTTP/")) *seen = (headers){0};
-    const char *colon = memchr(text, ':', line.length);
-    if (!colon) return line.length;
-    const meros_span name = {text, colon - text};
-    const meros_span value = meros_span_trim((meros_span){colon + 1, line.length - name.length - 1});
-    /* A weak ETag does not promise the same bytes. */
-    if (meros_span_is(name, "etag") && !meros_span_starts(value, "W/")) keep(seen->etag, value);
-    if (meros_span_is(name, "last-modified")) keep(seen->date, value);
-    if (meros_span_is(name, "content-range")) keep(seen->range, value);
-    seen->is_chunked |= meros_span_is(name, "transfer-encoding") && meros_span_contains(value, "chunked");
-    seen->is_web_page |= meros_span_is(name, "content-type") && meros_span_starts(value, "text/html");
-    return line.length;
-}
-
-/* "bytes FIRST-LAST/SIZE". Without the size, the end of a part could not be told from the end of the file. */
-static bool read_range(meros_response *response, const char *range)
-{
-    if (!meros_span_starts(meros_span_of(range), "bytes ") || !strchr(range, '/')) return false;
-    response->first = strtoll(range + strlen("bytes "), NULL, 10);
-    response->version.size = strtoll(strchr(range, '/') + 1, NULL, 10);
-    return response->first >= 0 && response->first < response->version.size;
+    meros_headers_add(headers, (meros_span){text, size * count});
+    return size * count;
 }
 
 static bool begin(exchange *x)
@@ -83,13 +53,9 @@ static bool begin(exchange *x)
     long protocol = 0;
     curl_easy_getinfo(x->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     curl_easy_getinfo(x->curl, CURLINFO_HTTP_VERSION, &protocol);
-    meros_response response = {.version.size = length,
-                               .has_its_end = length >= 0 || x->seen.is_chunked || protocol >= CURL_HTTP_VERSION_2_0};
-    keep(response.version.tag, meros_span_of(*x->seen.etag ? x->seen.etag : x->seen.date));
-    if (x->seen.is_web_page)
-        x->fault = "the server sent a web page, not the file";
-    else if (status_of(x) == PARTIAL && !read_range(&response, x->seen.range))
-        x->fault = "the server sent a part, and did not say which";
+    meros_response response;
+    x->fault = meros_response_read(&response, &x->seen, length, status_of(x) == PARTIAL);
+    response.has_its_end |= protocol >= CURL_HTTP_VERSION_2_0;
     return !x->fault && x->request->begin(x->request->context, &response);
 }
 

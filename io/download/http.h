@@ -2,21 +2,7 @@
  * as curl takes them. Only http and https are reached, and nothing that https sent is followed to http. */
 #ifndef MEROS_HTTP_H
 #define MEROS_HTTP_H
-#include "io/text.h"
-
-enum { MEROS_TAG_BYTES = 256 };
-
-/* What tells one state of a file on a server from another. */
-typedef struct {
-    int64_t size;              /* -1 if the server does not say */
-    char tag[MEROS_TAG_BYTES]; /* its ETag, else its date, else empty */
-} meros_remote_version;
-
-typedef struct {
-    meros_remote_version version;
-    int64_t first;    /* where in the file the body starts */
-    bool has_its_end; /* the body could not be cut short unnoticed */
-} meros_response;
+#include "io/download/response.h"
 
 typedef struct {
     const char *url;

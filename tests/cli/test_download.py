@@ -20,6 +20,7 @@ ECOLI = "UP000000625_83333_ECOLI_v6.tar"
 CONTENT, CHANGED = (random.Random(seed).randbytes(300_000) for seed in (1, 2))
 TED = ["50814849", "50813532", "50817567", "50813403", "50813850", "50813406", "51596447", "51596228", "50813226"]
 MERIZO = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "meros/weights"
+BAD_RANGES = ("*/300000", "0-0/*", "0-9/300000", "0-0/" + "9" * 30)
 GONE = {"status": 403}
 
 
@@ -133,7 +134,8 @@ class Download(structures.InFolder):
             ({"status": 202}, "status 202"),
             ({"headers": {"Content-Type": "text/html"}}, "a web page"),
             ({"ignores_ranges": True, "cut": 1000, "headers": {"Content-Length": None}}, "where the file ends"),
-            ({"claimed_size": 10**18}, "of free space"),
+            *(({"headers": {"Content-Range": f"bytes {part}"}}, "did not say which") for part in BAD_RANGES),
+            ({"claimed_size": 10**17}, "of free space"),
             ({"redirect": f"file://{self.folder}"}, "other than http or https"),
             ({"redirect": self.server.url.replace("http", "ftp")}, "other than http or https"),
             ({"redirect": ""}, "too often"),
@@ -143,6 +145,10 @@ class Download(structures.InFolder):
             self.assertIn(cause, said)
             self.assertNotIn("secret", said)
             self.assertEqual(self.files(), [])
+
+    def test_a_password_that_spoils_the_address_is_not_shown(self):
+        spoiled = self.server.url.replace("//", "//127.0.0.1:se/cret@")
+        self.assertNotIn("cret", self.download(mirror=spoiled, status=1))
 
     def test_another_file_is_not_replaced(self):
         self.out.write_text("mine")
@@ -215,6 +221,8 @@ class Download(structures.InFolder):
         }
         self.download("cath", self.out)
         shutil.rmtree(f"{self.out}_sources")
+        for out in (self.out, f"{self.out}.json"):
+            self.assertIn(f"{self.out}.json: exists", self.download("cath", out, status=1))
         support.meros("search", "--output_headers", support.EXAMPLES / domains["dompdb/1cihA00"], "out", "hit", "tmp")
         (hit,) = support.table(Path("hit_search.tsv").read_text())
         self.assertEqual((hit["target"], json.loads(hit["metadata"])["cath"]), ("1cihA00", "1.10.760.10"))
