@@ -65,13 +65,26 @@ static void end_line(meros_buffer *lines)
     put(lines, "]\n");
 }
 
+/* Without their folders, as a report is for sending to others. */
+static void put_databases(meros_buffer *lines, const char *paths)
+{
+    meros_buffer names = {0};
+    for (size_t length; *paths; paths += length) {
+        length = strcspn(paths, ",/");
+        length += paths[length] != 0;
+        if (paths[length - 1] != '/') meros_buffer_append(&names, paths, length);
+    }
+    lines->failed |= names.failed;
+    put_span(lines, names.size ? (meros_span){names.data, names.size} : meros_span_of(""));
+    free(names.data);
+}
+
 void meros_line_run(meros_buffer *lines, const char *command, const char *database)
 {
-    const char *slash = database && !strchr(database, ',') ? strrchr(database, '/') : NULL;
     put(lines, "R[");
     put_text(lines, MEROS_VERSION);
     put_text(lines, command);
-    put_text(lines, slash ? slash + 1 : database ? database : "");
+    put_databases(lines, database ? database : "");
     for (int32_t n = 1; n <= MEROS_COLOURS; n++) meros_buffer_print(lines, "\"#%06x\",", meros_domain_colour(n));
     end_line(lines);
 }

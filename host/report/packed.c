@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char DIGITS[] =
     " !#$%'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_`abcdefghijklmnopqrstuvwxyz{|}~";
@@ -91,7 +92,7 @@ void meros_pack_residues(meros_buffer *text, int32_t length, const float *ca, co
 static void append_run(meros_buffer *text, run_kind kind, int32_t length)
 {
     for (; length > 0; length -= LONGEST_RUN)
-        meros_buffer_append(text, &DIGITS[kind * LONGEST_RUN + (length < LONGEST_RUN ? length : LONGEST_RUN) - 1], 1);
+        meros_buffer_append(text, &DIGITS[kind * LONGEST_RUN + MIN(length, LONGEST_RUN) - 1], 1);
 }
 
 /* The rotation's third row follows from the first two, and what lies after the last aligned pair from the lengths. */

@@ -47,6 +47,14 @@ class ReportFiles(InFolder):
         self.assertMergesAlike(("search", "--report", *inputs, "db"), "tmp")
         self.assertMergesAlike(("segment", "--report", *inputs))
 
+    def test_no_folder_is_named(self):
+        query = write("private/query.pdb", pdb(example_trace("cytochromes/d1cih__")[:20]))
+        meros("createdb", query, "private/one")
+        meros("createdb", write("other.pdb", query.read_text()), "private/two")
+        meros("search", "--report", query, f"{Path.cwd()}/private/one,private/two", "out", "tmp")
+        self.assertIn(b'"search","one,two"', page("out"))
+        self.assertNotIn(b"private", page("out"))
+
     def test_hits_are_limited(self):
         text = pdb(example_trace("cytochromes/d1cih__")[:20])
         meros("createdb", *(write(f"targets/{n}.pdb", text) for n in range(103)), "db")
