@@ -1,12 +1,15 @@
 /* meros.h - libmeros: cuts protein structures into domains, embeds them, finds their relatives and aligns them.
  *
  * Failures   A function that can fail returns MEROS_OK, or another status with a sentence in `err`, which may be NULL.
- *            Its `out` is then NULL, and the handles stay usable. The library never prints or exits.
+ *            Its `out` is then NULL, and the handles stay usable. After a success `err` means nothing. The library
+ *            never prints or exits, and leaves signals and the locale alone.
  * Ownership  What comes back through `out` is the caller's, to close or free once, in any order; those functions accept
  *            NULL. Every other argument is borrowed for the call alone.
- * Threads    Any thread may use any handle, until it is closed. Calls on one meros_devices take turns.
+ * Threads    Any thread may use any handle, until it is closed. Calls on one meros_devices take turns. Devices serve
+ *            only the process that opened them, and not a child that it forks.
  * Growth     A config starts from its meros_..._defaults(&config, sizeof config), or is NULL for the defaults. Later
- *            versions add fields at the end of configs and results, so programs need no rebuilding. */
+ *            versions may add statuses, and fields at the end of configs and of what comes through `out`. No other
+ *            struct changes, so programs need no rebuilding. */
 #ifndef MEROS_H
 #define MEROS_H
 #include <stdbool.h>
@@ -232,7 +235,7 @@ MEROS_API void meros_db_close(meros_db *db);
 typedef struct {
     size_t size;
     int32_t top_k;       /* most hits per query */
-    int32_t candidates;  /* most rows to align per query; never fewer than top_k */
+    int32_t candidates;  /* most rows to align per query, raised to top_k; 0 for what suits top_k */
     double min_cosine;   /* of a candidate; NaN for the database's own */
     double min_tm;       /* the larger of a hit's two TM-scores */
     double min_coverage; /* the share of the target that is aligned */

@@ -87,9 +87,9 @@ meros_status meros_align(meros_hits **out, meros_devices *devices, const meros_b
 
     meros_own_hits *hits = calloc(1, sizeof *hits);
     if (!hits) return meros_out_of_memory(err);
-    meros_status status = MEROS_OK;
-    pthread_mutex_lock(&devices->lock);
+    meros_status status = meros_devices_take(devices, err);
+    if (status) return meros_hits_hand_out(out, hits, status, err);
     while (!status && hits->shown.count < asked.count) status = align_round(hits, &asked, err);
-    pthread_mutex_unlock(&devices->lock);
+    meros_devices_leave(devices);
     return meros_hits_hand_out(out, hits, status, err);
 }

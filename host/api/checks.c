@@ -83,6 +83,12 @@ meros_status meros_take_config(void *config, const void *given, meros_error *err
     return MEROS_OK;
 }
 
+meros_status meros_check_threads(int32_t threads, meros_error *err)
+{
+    enum { MOST_THREADS = 1024 };
+    return threads < 1 ? MEROS_OK : meros_check_range(threads, 1, MOST_THREADS, "threads", err);
+}
+
 int meros_threads_or_all(int32_t threads)
 {
     return threads > 0 ? threads : meros_job_limits("").threads;

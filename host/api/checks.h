@@ -20,12 +20,12 @@ meros_status meros_check_texts(const char *const *texts, int64_t count, const ch
 typedef enum { MEROS_TRACES, MEROS_SEQUENCES_TOO, MEROS_BACKBONES_TOO } meros_batch_needs;
 meros_status meros_check_batch(const meros_batch *batch, meros_batch_needs needs, const char *name, meros_error *err);
 
-/* `config` holds the defaults, and gets as much as the caller's version of it has. `given` may be NULL. */
+/* `config` holds the defaults, and gets as much as the caller's version of it has. `given` may be NULL.
+ * Versions are told by their sizes, so a new field must start beyond the old size, and not in its padding. */
 meros_status meros_take_config(void *config, const void *given, meros_error *err);
 
+meros_status meros_check_threads(int32_t threads, meros_error *err);
 /* A config's `threads`, made at least 1. */
 int meros_threads_or_all(int32_t threads);
-
-enum { MEROS_MOST_THREADS = 1024 };
 
 #endif

@@ -1,5 +1,6 @@
 /* host/api/configs.c - the library's defaults are the command line's. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "host/settings.h"
 
@@ -36,7 +37,7 @@ static void give(void *config, size_t size, const void *defaults, size_t own_siz
 {
     if (!config || size < sizeof size) return;
     memset(config, 0, size);
-    memcpy(config, defaults, size < own_size ? size : own_size);
+    memcpy(config, defaults, MIN(size, own_size));
     memcpy(config, &size, sizeof size);
 }
 
@@ -71,6 +72,7 @@ void meros_db_defaults(meros_db_config *config, size_t size)
 void meros_search_defaults(meros_search_config *config, size_t size)
 {
     const meros_settings settings = meros_default_settings();
-    const meros_search_config defaults = meros_search_config_from(&settings);
+    meros_search_config defaults = meros_search_config_from(&settings);
+    defaults.candidates = 0;
     give(config, size, &defaults, sizeof defaults);
 }

@@ -44,7 +44,7 @@ static bool describe(own_domains *own)
         meros_strings_add(&own->choppings, meros_span_of(meros_work_text(&own->work, origin->chopping)));
     }
     meros_chains_free(&own->work.chains);
-    own->shown = (meros_domains){meros_chains_batch(&own->work.domains), own->chain.data, own->number.data, NULL};
+    own->shown = (meros_domains){meros_shown_batch(&own->work.domains), own->chain.data, own->number.data, NULL};
     return meros_strings_finish(&own->choppings, &own->shown.chopping) && !own->chain.failed && !own->number.failed;
 }
 

@@ -29,8 +29,7 @@ meros_status meros_db_open(meros_db **out, const char *path, const meros_db_conf
     meros_db_defaults(&own, sizeof own);
     meros_database *database = NULL;
     if (meros_check_given(path, "path", err) || meros_take_config(&own, config, err) ||
-        meros_check_texts(own.where, own.where_count, "where", err) ||
-        meros_check_range(own.threads, -1, MEROS_MOST_THREADS, "threads", err) ||
+        meros_check_texts(own.where, own.where_count, "where", err) || meros_check_threads(own.threads, err) ||
         meros_database_open(&database, path, err))
         return err->status;
     const meros_database_filter filter = {own.taxon, own.target_list, own.where_count, own.where};
@@ -48,21 +47,25 @@ int64_t meros_db_count(const meros_db *db)
 meros_status meros_db_place(meros_db *db, meros_devices *devices, meros_error *err)
 {
     meros_devices *present = NULL;
-    if (atomic_compare_exchange_strong(&db->devices, &present, devices))
-        devices->holders++;
-    else if (present != devices)
+    if (!atomic_compare_exchange_strong(&db->devices, &present, devices)) {
+        if (present == devices) return MEROS_OK;
         return meros_fail(err, MEROS_E_USAGE, "the database lies on other devices; open it again for these");
-    return db->index ? MEROS_OK : meros_index_open(&db->index, devices->crew, db->database, err);
+    }
+    if (meros_index_open(&db->index, devices->crew, db->database, err)) {
+        db->devices = NULL;
+        return err->status;
+    }
+    devices->holders++;
+    return MEROS_OK;
 }
 
 void meros_db_close(meros_db *db)
 {
     if (!db) return;
     meros_devices *devices = db->devices;
-    if (devices) {
-        pthread_mutex_lock(&devices->lock);
+    if (devices && !meros_devices_take(devices, &(meros_error){0})) {
         meros_index_close(db->index);
-        pthread_mutex_unlock(&devices->lock);
+        meros_devices_leave(devices);
         meros_devices_close(devices);
     }
     meros_weights_free(&db->embedder.weights);

@@ -82,10 +82,10 @@ meros_status meros_segment(meros_devices *devices, const meros_model *segmenter,
     /* A pass that fails leaves its labels unwritten, and they are still tidied. */
     memset(domain + chains->offset[0], 0, (chains->offset[chains->count] - chains->offset[0]) * sizeof *domain);
     const meros_segment_options options = meros_segment_options_from(&own);
-    pthread_mutex_lock(&devices->lock);
+    if (meros_devices_take(devices, err)) return err->status;
     meros_status status = meros_crew_load_segmenter(devices->crew, &segmenter->weights, err);
     if (!status) status = meros_crew_segment(devices->crew, chains, &options, domain, confidence, err);
-    pthread_mutex_unlock(&devices->lock);
+    meros_devices_leave(devices);
     return status;
 }
 
@@ -112,8 +112,8 @@ meros_status meros_embed(meros_devices *devices, const meros_model *embedder, co
         return err->status;
     if (!batch->count) return MEROS_OK;
     if (meros_check_given(embeddings, "embeddings", err)) return err->status;
-    pthread_mutex_lock(&devices->lock);
+    if (meros_devices_take(devices, err)) return err->status;
     const meros_status status = meros_devices_embed(devices, embedder, batch, embeddings, err);
-    pthread_mutex_unlock(&devices->lock);
+    meros_devices_leave(devices);
     return status;
 }

@@ -43,7 +43,7 @@ meros_status meros_read(meros_structures **out, const char *const *paths, int64_
     meros_read_config chosen;
     meros_read_defaults(&chosen, sizeof chosen);
     if (meros_check_texts(paths, path_count, "paths", err) || meros_take_config(&chosen, config, err) ||
-        meros_check_range(chosen.threads, -1, MEROS_MOST_THREADS, "threads", err))
+        meros_check_threads(chosen.threads, err))
         return err->status;
     meros_own_structures *own = calloc(1, sizeof *own);
     if (!own) return meros_out_of_memory(err);

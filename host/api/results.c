@@ -26,11 +26,17 @@ void meros_strings_free(meros_strings *strings)
     meros_buffer_free(&strings->pointers);
 }
 
+meros_batch meros_shown_batch(const meros_chains *chains)
+{
+    static const int64_t start = 0;
+    return chains->count ? meros_chains_batch(chains) : (meros_batch){.offset = &start};
+}
+
 meros_status meros_structures_hand_out(meros_structures **out, meros_own_structures *own, meros_status status,
                                        meros_error *err)
 {
     meros_structures *shown = &own->shown;
-    shown->batch = meros_chains_batch(&own->chains);
+    shown->batch = meros_shown_batch(&own->chains);
     for (int32_t c = 0; c < own->chains.count; c++)
         meros_strings_add(&own->names, meros_span_of(own->chains.label[c].name));
     const bool is_whole = meros_strings_finish(&own->names, &shown->name) &&

@@ -28,6 +28,9 @@ typedef struct {
     meros_strings target_name, cath;
 } meros_own_hits;
 
+/* With its one offset even if it is empty. */
+meros_batch meros_shown_batch(const meros_chains *chains);
+
 /* Fills the columns that every hit has, from one of the comparisons, and its partners if they are to be kept. */
 void meros_hits_add(meros_own_hits *hits, const meros_comparisons *comparisons, int64_t index, int64_t target,
                     const meros_batch *queries, bool keep_partners);

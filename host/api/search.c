@@ -5,6 +5,7 @@
 #include "host/api/checks.h"
 #include "host/api/handles.h"
 #include "host/api/results.h"
+#include "host/settings.h"
 
 typedef struct {
     meros_db *db;
@@ -37,12 +38,8 @@ static meros_status keep_best(void *context, meros_findings *findings, meros_err
     const request *asked = context;
     const meros_candidate *candidates = findings->candidates.data;
     meros_status status = MEROS_OK;
-    for (int64_t c = 0, kept = 0; !status && c < meros_findings_count(findings); c++) {
-        if (c && candidates[c].query != candidates[c - 1].query) kept = 0;
-        if (meros_standing_of(&asked->config, findings, &candidates[c]) == MEROS_SIGNIFICANT &&
-            kept++ < asked->config.top_k)
-            status = keep_hit(asked, findings, &candidates[c], err);
-    }
+    for (int64_t c = 0; !status && c < meros_findings_count(findings); c++)
+        if (meros_is_top_hit(&candidates[c])) status = keep_hit(asked, findings, &candidates[c], err);
     meros_findings_free(findings);
     return status;
 }
@@ -67,7 +64,7 @@ static meros_status check_config(const meros_search_config *config, meros_error 
 {
     const bool failed =
         meros_check_range(config->top_k, 1, INT32_MAX, "top_k", err) ||
-        meros_check_range(config->candidates, 1, INT32_MAX, "candidates", err) ||
+        meros_check_range(config->candidates, 0, INT32_MAX, "candidates", err) ||
         (!isnan(config->min_cosine) && meros_check_range(config->min_cosine, -1, 1, "min_cosine", err)) ||
         meros_check_range(config->min_tm, 0, 1, "min_tm", err) ||
         meros_check_range(config->min_coverage, 0, 1, "min_coverage", err) ||
@@ -87,9 +84,11 @@ meros_status meros_search(meros_hits **out, meros_devices *devices, meros_db *db
         meros_take_config(&asked.config, config, err) || check_config(&asked.config, err) ||
         meros_check_batch(queries, MEROS_SEQUENCES_TOO, "queries", err))
         return err->status;
+    if (!asked.config.candidates) asked.config.candidates = meros_usual_candidates(asked.config.top_k);
     if (!(asked.hits = calloc(1, sizeof *asked.hits))) return meros_out_of_memory(err);
-    pthread_mutex_lock(&devices->lock);
-    const meros_status status = search(&asked, devices, err);
-    pthread_mutex_unlock(&devices->lock);
+    meros_status status = meros_devices_take(devices, err);
+    if (status) return meros_hits_hand_out(out, asked.hits, status, err);
+    status = search(&asked, devices, err);
+    meros_devices_leave(devices);
     return meros_hits_hand_out(out, asked.hits, status, err);
 }

@@ -44,6 +44,7 @@ class DeviceError(Error):
     """A device is missing or has failed."""
 
 
+_Strings = c.POINTER(c.c_char_p)
 _BY_STATUS = dict(enumerate((UsageError, FileError, FormatError, OutOfMemoryError, DeviceError), start=1))
 
 
@@ -98,7 +99,7 @@ CONFIGS = {
     "db": _config(
         "db",
         (c.c_char_p, "weights taxon target_list"),
-        (c.POINTER(c.c_char_p), "where"),
+        (_Strings, "where"),
         (c.c_int32, "where_count threads"),
     ),
     "search": _config(
@@ -199,13 +200,17 @@ def address(array: NDArray[Any] | None) -> int | None:
     return None if array is None else array.ctypes.data
 
 
+# Unlike a ctypes array, this needs no new type for each length.
+copied_bytes = c.PYFUNCTYPE(c.py_object, c.c_void_p, c.c_ssize_t)(("PyByteArray_FromStringAndSize", c.pythonapi))
+
+
 def copied(pointer: int | None, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
     """The library's array as one of NumPy's own; empty for NULL."""
     if not pointer:
         return np.empty((0, *shape[1:]), dtype)
-    content = (c.c_char * (math.prod(shape) * np.dtype(dtype).itemsize)).from_address(pointer)
-    return np.ndarray(shape, dtype, bytearray(content))
+    kind = np.dtype(dtype)
+    return np.ndarray(shape, kind, copied_bytes(pointer, math.prod(shape) * kind.itemsize))
 
 
 def strings(pointer: int | None, count: int) -> list[str]:
-    return [os.fsdecode(text or b"") for text in (c.c_char_p * count).from_address(pointer)[:]] if pointer else []
+    return [os.fsdecode(text or b"") for text in c.cast(pointer, _Strings)[:count]] if pointer else []

@@ -20,6 +20,7 @@ from ._library import (
     address,
     configure,
     copied,
+    copied_bytes,
     encode,
     encode_all,
     integers,
@@ -34,11 +35,11 @@ def _shaped(array: NDArray[Any], shape: tuple[int, ...], name: str) -> NDArray[A
     return array
 
 
-def _arrays_of(batch: CBatch) -> tuple[NDArray[Any], NDArray[Any], bytes, NDArray[Any] | None]:
-    offset = copied(batch.offset, np.int64, batch.count + 1) if batch.count else np.zeros(1, np.int64)
+def _arrays_of(batch: CBatch) -> tuple[NDArray[Any], NDArray[Any], str, NDArray[Any] | None]:
+    offset = copied(batch.offset, np.int64, batch.count + 1)
     residues = int(offset[-1])
     backbone = copied(batch.backbone, np.float32, residues, 2, 3) if batch.backbone else None
-    sequence = copied(batch.sequence, np.uint8, residues).tobytes()
+    sequence = copied_bytes(batch.sequence, residues).decode("latin-1")
     return copied(batch.ca, np.float32, residues, 3), offset, sequence, backbone
 
 
@@ -136,8 +137,9 @@ class Domains(Structures):
 def structures_from(function: Any, *arguments: object) -> Structures:
     owner = Owned(lib.meros_structures_free, function, *arguments)
     result = owner.view(CStructures)
-    made = Structures(*_arrays_of(result.batch))
-    made.name, made.metadata = strings(result.name, len(made)), strings(result.metadata, len(made))
+    made, batch = Structures.__new__(Structures), result.batch  # the library's own arrays need no checks
+    made.ca, made.offset, made.sequence, made.backbone = _arrays_of(batch)
+    made.name, made.metadata = strings(result.name, batch.count), strings(result.metadata, batch.count)
     made.residue = copied(result.residue, RESIDUE_ID, len(made.ca))
     made.plddt = copied(result.plddt, np.float32, len(made.ca))
     made.refusals = strings(result.refusal, result.refusal_count)

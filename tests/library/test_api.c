@@ -13,6 +13,21 @@ static float ca[RESIDUES][3];
 static char sequence[RESIDUES];
 static const meros_batch batch = {COUNT, offset, &ca[0][0], sequence, NULL};
 
+/* What programs that were built with version 0.1 rely on. Fields may follow the last ones here, */
+#define LIES_AT(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #type " has moved " #field)
+LIES_AT(meros_read_config, skip_refused, 21);
+LIES_AT(meros_devices_config, max_gpu_memory, 32);
+LIES_AT(meros_segment_config, min_fragment_size, 24);
+LIES_AT(meros_align_config, rate, 10);
+LIES_AT(meros_db_config, threads, 44);
+LIES_AT(meros_search_config, keep_partners, 49);
+LIES_AT(meros_structures, refusal, 80);
+LIES_AT(meros_domains, chopping, 56);
+LIES_AT(meros_hits, cath, 96);
+_Static_assert(sizeof(meros_error) == 1028 && sizeof(meros_batch) == 40 && sizeof(meros_residue_id) == 8 &&
+                   sizeof(meros_pair) == 8 && sizeof(meros_alignment) == 116 && MEROS_E_DEVICE == 5,
+               "these can never change");
+
 static meros_error err;
 static meros_devices *devices;
 static meros_model *segmenter, *embedder;
@@ -122,6 +137,18 @@ static void test_configs(void)
     config.min_tm = NAN;
     REFUSED(meros_search(&hits, devices, db, &batch, &config, &err), "min_tm is nan");
 
+    meros_search_defaults(&config, sizeof config);
+    config.top_k = config.candidates = INT32_MAX;
+    config.min_tm = config.min_coverage = config.min_cosine = 0;
+    config.max_evalue = INFINITY;
+    CHECK(count_hits(&config) == 4, "the widest search did not give every pair");
+    config.min_tm = NAN;
+
+    meros_structures *chains;
+    MUST(meros_read(&chains, (const char *[]){"two.pdb"}, 1,
+                    &(meros_read_config){sizeof(meros_read_config), .threads = -8}, &err));
+    meros_structures_free(chains);
+
     /* A program from before min_tm and what follows it. */
     meros_search_defaults(&config, offsetof(meros_search_config, min_tm));
     CHECK(isnan(config.min_tm) && config.top_k == 1, "the defaults ignored the size");
@@ -163,6 +190,10 @@ static void test_parts_and_nothing(void)
     MUST(meros_search(&hits[1], devices, db, &nothing, NULL, &err));
     const meros_align_config all = {sizeof all, .keep_partners = true, .rate = true};
     MUST(meros_align(&hits[2], devices, &batch, &batch, NULL, 0, &all, &err));
+    meros_structures *rows;
+    MUST(meros_db_fetch(&rows, db, NULL, 0, &err));
+    CHECK(rows->batch.offset[0] == 0 && domains->batch.offset[0] == 0, "an empty batch lacks its offset");
+    meros_structures_free(rows);
     CHECK(!domains->batch.count && !hits[0]->count && !hits[1]->count, "something came of nothing");
     CHECK(hits[2]->count == 9 && hits[2]->partner_offset[9] == 3 * RESIDUES && hits[2]->lddt[8] > 0.99f, "wrong pairs");
     meros_domains_free(domains);

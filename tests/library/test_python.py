@@ -108,6 +108,21 @@ class Library(unittest.TestCase):
         self.assertEqual(json.loads(db.fetch([0]).metadata[0])["cath"], "1.10.760.10")
         np.testing.assert_array_equal(db.fetch([2]).ca, meros.read(CYTOCHROMES[2]).ca)
 
+    def test_a_long_list_has_the_command_lines_candidates(self):
+        folder = scratch(self)
+        for seed in range(600):
+            write(folder / f"targets/{seed}.pdb", pdb(walk(10, seed)))
+        query, db = write(folder / "query.pdb", pdb(walk(10, 600))), folder / "db"
+        command("createdb", folder / "targets", db)
+        command("search", "-k", 100, "-m", 0, "-c", 0, "-s", -1, "--format", "target", query, db, folder / "out", "tmp")
+        limits = {"top_k": 100, "min_tm": 0, "min_coverage": 0, "min_cosine": -1}
+        usual, fewer = (
+            self.devices.search(meros.read(query), meros.Database(db), candidates=count, **limits).target_name
+            for count in (None, 300)
+        )
+        self.assertEqual(usual, (folder / "out_search.tsv").read_text().split())
+        self.assertNotEqual(usual, fewer)
+
     def test_align(self):
         listed = command("align", QUERIES[1], EXAMPLES / "cytochromes", "--format", "q_tm,t_tm,lddt,p_fold").stdout
         query, targets = meros.read(QUERIES[1]), meros.read(EXAMPLES / "cytochromes")
@@ -208,17 +223,61 @@ class Library(unittest.TestCase):
         self.assertEqual({use() for _ in range(30)}, {first})
         self.assertLess(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before, 30_000)  # KiB; a leak is 3 MB each
 
+    def run_quietly(self, script, **environment):
+        """In a process of its own, which must print nothing. Its arguments are a structure and a database."""
+        environment |= {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+        line = [sys.executable, "-c", f"if True:{script}", QUERIES[1], self.folder / "labelled"]
+        done = subprocess.run(line, env=environment, capture_output=True, text=True, timeout=300)
+        self.assertEqual((done.returncode, done.stdout, done.stderr), (0, "", ""))
+
     def test_a_forked_child_can_work(self):
-        script = """if True:
+        self.run_quietly("""
             import multiprocessing, sys, meros
             chains = meros.read(sys.argv[1])
             def embed(_): return meros.Devices("cpu", threads=2).embed(chains).tobytes()
             first = embed(0)
             with multiprocessing.get_context("fork").Pool(1) as pool:
-                assert pool.map_async(embed, [0]).get(60) == [first]"""
-        environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-        done = subprocess.run([sys.executable, "-c", script, QUERIES[1]], env=environment, capture_output=True)
-        self.assertEqual((done.returncode, done.stdout, done.stderr), (0, b"", b""))
+                assert pool.map_async(embed, [0]).get(60) == [first]""")
+
+    def test_a_child_is_refused_the_devices_of_a_parent_that_was_using_them(self):
+        self.run_quietly("""
+            import os, signal, sys, threading, time, unittest, warnings, meros
+            warnings.simplefilter("ignore", DeprecationWarning)  # of a fork among threads
+            chains, devices, db = meros.read(sys.argv[1]), meros.Devices("cpu", threads=1), meros.Database(sys.argv[2])
+            devices.search(chains, db)
+            worker = threading.Thread(target=devices.align, args=(chains, chains, [(0, 0)] * 200))
+            worker.start()
+            time.sleep(0.02)
+            if not os.fork():
+                signal.alarm(60)
+                unittest.TestCase().assertRaisesRegex(meros.UsageError, "before a fork", devices.embed, chains)
+                assert len(db.fetch([0])) == 1
+                db.close()
+                os._exit(0)
+            assert os.wait()[1] == 0""")
+
+    def test_decimal_commas_and_signals_change_nothing(self):
+        folder = scratch(self)
+        write(folder / "source", 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n')
+        write(folder / "ascii", "<escape_char> /\nCHARMAP\n<U0000>..<U007F> /x00\nEND CHARMAP\n")
+        made = ["localedef", "-c", "-f", folder / "ascii", "-i", folder / "source", folder / "commas"]
+        subprocess.run(made, capture_output=True, check=False)  # it warns of the categories that are left out
+        script = """
+            import locale, pickle, signal, sys, meros
+            def results():
+                chains, db = meros.read(sys.argv[1]), meros.Database(sys.argv[2])
+                devices = meros.Devices("cpu", threads=2)
+                domains = chains.cut(devices.segment(chains)[0])
+                return pickle.dumps([chains, domains, devices.search(domains, db, top_k=4), db.fetch([0])])
+            plain = results()
+            locale.setlocale(locale.LC_NUMERIC, "commas")
+            assert locale.str(0.5) == "0,5"
+            signal.signal(signal.SIGALRM, lambda *_: None)  # which does not restart system calls
+            signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
+            same = results() == plain
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            assert same"""
+        self.run_quietly(script, LOCPATH=str(folder))
 
     def test_the_structs_are_those_of_the_header(self):
         structs = {f"meros_{name}_config": kind for name, kind in _library.CONFIGS.items()}
