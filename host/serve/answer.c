@@ -2,6 +2,7 @@
  * at a time: a tree of it would take many times its size. */
 #include "host/serve/answer.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "io/json.h"
@@ -42,9 +43,11 @@ static void put_text(writer *to, const char *before, meros_span text)
     free(copy);
 }
 
-static bool is_json(meros_span text)
+static bool is_json(writer *to, meros_span text)
 {
+    errno = 0;
     json_t *value = json_loadb(text.at, text.length, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    to->failed |= !value && errno == ENOMEM;
     const bool is = json_is_number(value) || json_is_object(value) || json_is_array(value);
     json_decref(value);
     return is;
@@ -54,7 +57,7 @@ static void put_cell(writer *to, meros_span column, meros_span cell)
 {
     if (!cell.length)
         fputs(":null", to->file);
-    else if (!meros_span_among(column, TEXT_COLUMNS) && is_json(cell))
+    else if (!meros_span_among(column, TEXT_COLUMNS) && is_json(to, cell))
         fprintf(to->file, ":%.*s", (int)cell.length, cell.at);
     else
         put_text(to, ":", meros_cell_unguarded(cell));

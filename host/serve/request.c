@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "host/serve/answer.h"
@@ -26,9 +27,16 @@ void meros_request_start(meros_request *request, meros_service *service, const m
     request->settings.cath_names = service->session->settings->cath_names;
 }
 
+static void refuse_for_memory(meros_request *request)
+{
+    meros_refuse(&request->problem, MEROS_UNAVAILABLE, "busy", "the server's memory is full; try again soon");
+}
+
 static void set_name(meros_request *request, const char *name)
 {
+    errno = 0;
     json_t *as_utf8 = json_string(name);
+    if (!as_utf8 && errno == ENOMEM) refuse_for_memory(request);
     if (as_utf8 && *name && strlen(name) <= LONGEST_NAME && !strchr(name, '/'))
         request->name = name;
     else
@@ -54,7 +62,7 @@ void meros_request_set(meros_request *request, const char *name, const char *val
     } else if (!json_object_get(request->offer->options, name)) {
         meros_refuse(problem, MEROS_BAD_REQUEST, "bad_option",
                      "%s has no option '%.200s' here; /api/v1/info lists them", request->offer->name, name);
-    } else if (request->service->set_option(&request->settings, name, value, &err)) {
+    } else if (request->service->offers->set_option(&request->settings, name, value, &err)) {
         meros_refuse(problem, MEROS_BAD_REQUEST, "bad_option", "%s", err.message);
     }
 }
@@ -67,26 +75,20 @@ static void check_size(meros_request *request, uint64_t bytes)
                      mebibytes(most));
 }
 
-/* `held` counts this request too. */
-static void check_queue(meros_request *request, int held)
+static void check_queue(meros_request *request, bool has_place)
 {
     const int most = request->service->session->settings->max_queue;
     if (request->service->is_stopping)
         meros_refuse(&request->problem, MEROS_UNAVAILABLE, "stopping", "the server is stopping");
-    if (held > most)
+    if (!has_place)
         meros_refuse(&request->problem, MEROS_UNAVAILABLE, "busy",
                      "the queue is full, with %d request%s; try again soon", most, most == 1 ? "" : "s");
-}
-
-static void refuse_for_memory(meros_request *request)
-{
-    meros_refuse(&request->problem, MEROS_UNAVAILABLE, "busy", "the server's memory is full; try again soon");
 }
 
 void meros_request_expect(meros_request *request, uint64_t bytes)
 {
     check_size(request, bytes);
-    check_queue(request, request->service->held + 1);
+    check_queue(request, request->service->held < request->service->session->settings->max_queue);
 }
 
 static void drop_upload(meros_request *request)
@@ -168,10 +170,7 @@ static meros_status run_command(meros_request *request, meros_session *session, 
     const meros_session *host = service->session;
     TEMP_FAILURE_RETRY(sem_wait(&service->runners));
     const int threads = host->limits.threads / ++service->running;
-    session->limits = (meros_limits){.threads = threads < 1              ? 1
-                                                : threads < MOST_THREADS ? threads
-                                                                         : MOST_THREADS,
-                                     .memory = service->request_memory};
+    session->limits = (meros_limits){.threads = MAX(1, MIN(threads, MOST_THREADS)), .memory = service->request_memory};
     session->devices = meros_devices_of(meros_crew_stand_in(host->crew, &session->limits, relay));
     session->crew = session->devices ? session->devices->crew : NULL;
     if (session->crew && request->shelf)
@@ -228,19 +227,24 @@ static void choose_answer(meros_request *request)
     }
 }
 
+/* False if the queue is full. */
+static bool take_place(meros_service *service)
+{
+    for (int held = service->held; held < service->session->settings->max_queue;)
+        if (atomic_compare_exchange_weak(&service->held, &held, held + 1)) return true;
+    return false;
+}
+
 void meros_request_run(meros_request *request, const atomic_bool *is_cancelled)
 {
     if (request->problem.status) return;
     meros_service *service = request->service;
-    int held = service->held;
-    while (held < service->session->settings->max_queue &&
-           !atomic_compare_exchange_weak(&service->held, &held, held + 1)) {
-    }
-    check_queue(request, held + 1);
+    const bool has_place = take_place(service);
+    check_queue(request, has_place);
     if (!request->problem.status) compute(request, is_cancelled);
     if (!request->problem.status) choose_answer(request);
     service->answered += !request->problem.status;
-    service->held -= held < service->session->settings->max_queue;
+    service->held -= has_place;
     if (request->problem.status) meros_request_free(request);
 }
 

@@ -2,6 +2,7 @@
  * The calling thread then only keeps watch. */
 #include "host/serve/server.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <poll.h>
 #include <unistd.h>
@@ -11,10 +12,9 @@
 
 enum {
     PATROL_MS = 100,
-    SPARE_CONNECTIONS =
-        512,             /* beyond the queue: for uploads on their way, idle browsers, and being told of a full queue */
-    FINISH_SECONDS = 5,  /* that requests get, when the server is to stop */
-    FAREWELL_SECONDS = 2 /* and then their replies */
+    SPARE_CONNECTIONS = 512, /* beyond the queue: for uploads, idle browsers, and being told of a full queue */
+    FINISH_SECONDS = 5,      /* that requests get, when the server is to stop */
+    FAREWELL_SECONDS = 2     /* and then their replies */
 };
 
 static meros_status listen_at(int *listener, const meros_settings *settings, meros_error *err)
@@ -27,7 +27,9 @@ static meros_status listen_at(int *listener, const meros_settings *settings, mer
     *listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     const bool ok = *listener >= 0 && setsockopt(*listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                     bind(*listener, found->ai_addr, found->ai_addrlen) == 0 && listen(*listener, SOMAXCONN) == 0;
-    if (!ok) meros_fail(err, MEROS_E_IO, "cannot listen on port %s of %s: %m", port, settings->host);
+    if (!ok)
+        meros_fail(err, MEROS_E_IO, "cannot listen on port %s of %s: %m%s", port, settings->host,
+                   errno == EADDRINUSE ? "; --port 0 takes any that is free" : "");
     freeaddrinfo(found);
     return ok ? MEROS_OK : err->status;
 }

@@ -2,6 +2,8 @@
  * requests, 1 to answers, and the rest as in any run, to the devices and the pages of mapped files. */
 #include "host/serve/service.h"
 
+#include <sys/param.h>
+
 #include "io/json.h"
 
 enum {
@@ -12,7 +14,7 @@ enum {
 
 static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {
-    return value < least ? least : value > most ? most : value;
+    return MAX(least, MIN(value, most));
 }
 
 static void share_memory(meros_service *service)
@@ -42,8 +44,8 @@ meros_status meros_service_open(meros_service *service, meros_error *err)
 
 const meros_offer *meros_service_offer(const meros_service *service, const char *name)
 {
-    for (int o = 0; o < service->offer_count; o++)
-        if (strcmp(service->offers[o].name, name) == 0) return &service->offers[o];
+    for (const meros_offer *offer = service->offers->offer; offer < service->offers->offer + MEROS_OFFERS; offer++)
+        if (strcmp(offer->name, name) == 0) return offer;
     return NULL;
 }
 
@@ -56,8 +58,8 @@ json_t *meros_service_info(const meros_service *service)
         const json_int_t domains = meros_db_count(shelf->db);
         ok &= json_array_append_new(databases, json_pack("{s:s, s:I}", "name", shelf->name, "domains", domains)) == 0;
     }
-    for (int o = 0; o < service->offer_count; o++)
-        ok &= json_object_set_new(commands, service->offers[o].name, json_deep_copy(service->offers[o].options)) == 0;
+    for (const meros_offer *offer = service->offers->offer; offer < service->offers->offer + MEROS_OFFERS; offer++)
+        ok &= json_object_set_new(commands, offer->name, json_deep_copy(offer->options)) == 0;
     const meros_settings *settings = service->session->settings;
     const meros_batch_counts batches = meros_dispatcher_counts(service->dispatcher);
     json_t *info =

@@ -16,13 +16,18 @@ typedef struct {
     json_t *options; /* those that clients may set, with their defaults */
 } meros_offer;
 
-/* Starts zeroed but for the first four fields, which are borrowed. */
+enum { MEROS_OFFERS = 4 };
+
 typedef struct {
-    meros_session *session;
-    int offer_count;
-    const meros_offer *offers;
+    meros_offer offer[MEROS_OFFERS];
     /* `name` is among an offer's options. The settings borrow the value, which is empty if none was given. */
     meros_status (*set_option)(meros_settings *settings, const char *name, const char *value, meros_error *err);
+} meros_offers;
+
+/* Starts zeroed but for the first two fields, which are borrowed. */
+typedef struct {
+    meros_session *session;
+    const meros_offers *offers;
 
     meros_shelves shelves;
     meros_dispatcher *dispatcher;

@@ -173,6 +173,15 @@ class Limits(ServerTest):
             connect(self.server, head(MIB) + bytes(MIB - 1)).close()
         until(lambda: self.server.post("segment", SMALL.ljust(MIB)).status == 200, "room for an upload")
 
+    def test_answers_that_are_not_taken_give_their_memory_back(self):
+        large = {"topk": 99, "candidates": 1, "mintm": 0, "mincov": 0, "format": ",".join(["qca"] * 64)}
+        for _ in range(10):  # more than all answers may have
+            connection = self.server.start("search", SMALL, file="search.tsv", **large)
+            with connection.getresponse() as reply:
+                self.assertEqual(reply.status, 200)
+                self.assertGreater(reply.length, 3.3 * MIB)
+            connection.close()
+
     def test_slow_clients_are_cut_off_but_slow_answers_are_not(self):
         paused = serve("db")
         self.addCleanup(paused.stop)
@@ -219,8 +228,19 @@ class Limits(ServerTest):
         self.assertRefused(reply_on(waiting), 503, "stopping", "cancelled")
         self.assertEqual(server.process.wait(), 0)
 
+    def test_a_second_signal_ends_it_at_once(self):
+        server = serve("db")
+        self.addCleanup(server.folder.cleanup)
+        self.addCleanup(start_long_request(server).close)
+        server.process.terminate()
+        until(lambda: "stopping" in server.log(), "the first signal")
+        server.process.send_signal(signal.SIGINT)
+        self.assertEqual(server.process.wait(), -signal.SIGINT)
+
     def test_a_failed_start(self):
         self.assertIn("missing", meros("serve", "--port", 0, "db", "missing", status=1).stderr)
+        said = meros("serve", "--port", self.server.port, "missing", status=1).stderr
+        self.assertRegex(said, rf"port {self.server.port} of 127.0.0.1: Address already in use; --port 0")
 
     def test_a_damaged_database_fails_its_own_requests_and_is_not_named(self):
         meros("createdb", "-t", 1, write("one.pdb", SMALL), "damaged")
