@@ -2,6 +2,8 @@
  * Each chain is a hidden paragraph, which browsers read far faster than one long text. HTML needs no end tags here. */
 #include "host/report/page.h"
 
+/* The newer calls start all of OpenSSL, which crashes if memory runs out. */
+#define OPENSSL_API_COMPAT 10100
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <stdlib.h>
@@ -18,7 +20,9 @@ void meros_page_choose(const meros_page *page, const char *suffixes[MEROS_MOST_T
 static bool hash_text(unsigned char hash[HASH_TEXT_BYTES], const char *text)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
-    return SHA256((const unsigned char *)text, strlen(text), digest) && EVP_EncodeBlock(hash, digest, sizeof digest);
+    SHA256_CTX state;
+    return SHA256_Init(&state) && SHA256_Update(&state, text, strlen(text)) && SHA256_Final(digest, &state) &&
+           EVP_EncodeBlock(hash, digest, sizeof digest);
 }
 
 meros_status meros_page_start(meros_page *page, meros_error *err)

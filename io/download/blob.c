@@ -1,22 +1,22 @@
 /* io/download/blob.c - the SHA-1 of "blob SIZE", a NUL and the content. */
 #include "io/download/blob.h"
 
-#include <openssl/evp.h>
+/* The newer calls start all of OpenSSL, which crashes if memory runs out, and may forbid SHA-1. */
+#define OPENSSL_API_COMPAT 10100
+#include <openssl/sha.h>
 #include <stdio.h>
 
 #include "io/file.h"
 
 meros_status meros_blob_matches(bool *matches, meros_span content, const char *hash, meros_error *err)
 {
-    char head[32], text[2 * EVP_MAX_MD_SIZE + 1] = "";
-    unsigned char sum[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    EVP_MD_CTX *state = EVP_MD_CTX_new();
-    const bool is_done = state && EVP_DigestInit_ex(state, EVP_sha1(), NULL) &&
-                         EVP_DigestUpdate(state, head, snprintf(head, sizeof head, "blob %zu", content.length) + 1) &&
-                         EVP_DigestUpdate(state, content.at, content.length) && EVP_DigestFinal_ex(state, sum, &size);
-    EVP_MD_CTX_free(state);
-    for (size_t i = 0; i < size; i++) snprintf(text + 2 * i, 3, "%02x", sum[i]);
+    char head[32], text[2 * SHA_DIGEST_LENGTH + 1] = "";
+    unsigned char sum[SHA_DIGEST_LENGTH];
+    SHA_CTX state;
+    const bool is_done = SHA1_Init(&state) &&
+                         SHA1_Update(&state, head, snprintf(head, sizeof head, "blob %zu", content.length) + 1) &&
+                         SHA1_Update(&state, content.at, content.length) && SHA1_Final(sum, &state);
+    for (size_t i = 0; is_done && i < sizeof sum; i++) snprintf(text + 2 * i, 3, "%02x", sum[i]);
     *matches = strcmp(text, hash) == 0;
     return is_done ? MEROS_OK : meros_fail(err, MEROS_E_IO, "OpenSSL cannot compute SHA-1 here");
 }
