@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/check.h"
+#include "tests/scarce_memory.h"
 
 enum { COUNT = 3, RESIDUES = 3 + 40 + 57, THREADS = 4 };
 
@@ -215,6 +216,61 @@ static void test_threads(void)
     for (int t = 0; t < THREADS; t++) CHECK(found[t] == 6, "thread %d found %lld hits", t, (long long)found[t]);
 }
 
+/* Calls most of the library, and sums up the results in one number. */
+static meros_status use_all(double *sum, meros_db *searched)
+{
+    const meros_align_config all = {sizeof all, .keep_partners = true, .rate = true};
+    int32_t domain[RESIDUES];
+    float confidence[RESIDUES];
+    meros_structures *chains = NULL, *rows = NULL;
+    meros_domains *domains = NULL;
+    meros_hits *hits = NULL, *pairs = NULL;
+    const meros_batch first = {1, offset + 1, ca[0], sequence, NULL};
+    const bool failed = meros_search(&hits, devices, searched, &first, NULL, &err) ||
+                        meros_db_fetch(&rows, searched, hits->target, (int32_t)hits->count, &err) ||
+                        meros_read(&chains, (const char *[]){"two.pdb"}, 1, NULL, &err) ||
+                        meros_segment(devices, segmenter, &first, NULL, domain, confidence, &err) ||
+                        meros_cut_domains(&domains, &first, domain, NULL, &err) ||
+                        meros_align(&pairs, devices, &first, &rows->batch, NULL, 0, &all, &err);
+    if (!failed)
+        *sum = hits->evalue[0] + rows->name[0][4] + chains->name[1][4] + confidence[3] + domains->batch.count +
+               pairs->lddt[0] + pairs->partner[39];
+    meros_structures_free(chains);
+    meros_structures_free(rows);
+    meros_domains_free(domains);
+    meros_hits_free(hits);
+    meros_hits_free(pairs);
+    return failed ? err.status : MEROS_OK;
+}
+
+static void test_each_allocation_failing(const meros_devices_config *config)
+{
+    double whole = 0;
+    MUST(use_all(&whole, db));
+    long n = 0;
+    for (bool has_failed = true; has_failed;) {
+        double sum = 0;
+        countdown = ++n;
+        const meros_status status = use_all(&sum, db);
+        has_failed = allocation_has_failed();
+        CHECK(status ? has_failed && status == MEROS_E_MEMORY : sum == whole, "allocation %ld: %s", n,
+              status ? err.message : "another result");
+    }
+    if (n == 1) return; /* none can be failed in this build */
+
+    /* The first search's own first allocation is for its hits, and the next for the database's place. */
+    meros_db *unplaced;
+    meros_devices *others;
+    meros_hits *hits;
+    MUST(meros_db_open(&unplaced, "db", NULL, &err));
+    MUST(meros_devices_open(&others, config, &err));
+    countdown = 2;
+    CHECK(meros_search(&hits, others, unplaced, &batch, NULL, &err) == MEROS_E_MEMORY, "it was placed");
+    meros_devices_close(others);
+    MUST(use_all(&whole, unplaced));
+    meros_db_close(unplaced);
+}
+
 static void test_closing_in_any_order(const meros_devices_config *config)
 {
     meros_model_close(embedder);
@@ -252,6 +308,7 @@ int main(void)
     test_threads();
     test_configs();
     test_parts_and_nothing();
+    test_each_allocation_failing(&config);
     test_closing_in_any_order(&config);
     snprintf(command, sizeof command, "rm -r %s", folder);
     return system(command) || check_failures;

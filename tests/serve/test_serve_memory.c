@@ -1,38 +1,10 @@
 /* tests/serve/test_serve_memory.c - each allocation of a request fails in turn. The client gets the whole answer or a
  * failure of the server's, and the server gets all of its room back. Leaks show under the sanitizers. */
-#include <dlfcn.h>
-#include <errno.h>
 #include <unistd.h>
 
 #include "tests/check.h"
+#include "tests/scarce_memory.h"
 #include "tests/serve/mock_http.h"
-
-static atomic_long countdown;
-
-/* Clang links its sanitizers' allocators into the program, where these would displace them. */
-#ifndef __clang__
-/* OpenMP ends the process if it lacks memory. */
-__attribute__((no_sanitize("address", "undefined", "thread"))) static bool fails(const void *caller)
-{
-    if (countdown <= 0 || --countdown) return false;
-    Dl_info place;
-    if (dladdr(caller, &place) && strstr(place.dli_fname, "libgomp")) return false;
-    errno = ENOMEM;
-    return true;
-}
-
-#define INTERPOSE(name, parameters, arguments)                                                                         \
-    __attribute__((visibility("default"), no_sanitize("address", "undefined", "thread"))) void *name parameters        \
-    {                                                                                                                  \
-        static __typeof__(name) *real;                                                                                 \
-        if (!real) real = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);                                                 \
-        return fails(__builtin_return_address(0)) ? NULL : real arguments;                                             \
-    }
-
-INTERPOSE(malloc, (size_t size), (size))
-INTERPOSE(calloc, (size_t count, size_t size), (count, size))
-INTERPOSE(realloc, (void *old, size_t size), (old, size))
-#endif
 
 static unsigned reply_status;
 static char reply[1 << 18];
@@ -56,7 +28,7 @@ static long sweep(meros_service *service, const char *address, const char *const
     for (long n = 0;; n++) {
         struct MHD_Connection request = asked;
         countdown = n;
-        const bool is_clean = mock_exchange(service, &request), has_failed = atomic_exchange(&countdown, 0) <= 0;
+        const bool is_clean = mock_exchange(service, &request), has_failed = allocation_has_failed();
         if (!n) memcpy(whole, reply, sizeof whole);
         CHECK(is_clean, "%s, allocation %ld: the server holds more than before", address, n);
         CHECK(!request.has_reply || (n && reply_status >= 500) || (reply_status == 200 && strcmp(reply, whole) == 0),
