@@ -13,12 +13,13 @@ static atomic_long countdown;
 
 /* Clang links its sanitizers' allocators into the program, where these would displace them. */
 #ifndef __clang__
-/* OpenMP ends the process if it lacks memory. */
+/* OpenMP and libarchive end the process if they lack memory. */
 __attribute__((no_sanitize("address", "undefined", "thread"))) static bool fails(const void *caller)
 {
     if (countdown <= 0 || --countdown) return false;
     Dl_info place;
-    if (dladdr(caller, &place) && strstr(place.dli_fname, "libgomp")) return false;
+    if (dladdr(caller, &place) && (strstr(place.dli_fname, "libgomp") || strstr(place.dli_fname, "libarchive")))
+        return false;
     errno = ENOMEM;
     return true;
 }

@@ -14,6 +14,8 @@ static const char TEXT_COLUMNS[] = "filename result query target chopping t_chai
 
 static const char TABLE[] = ".tsv";
 
+enum { PIECE_BYTES = 32 << 10 };
+
 const char *meros_answer_name(const meros_guest_file *file)
 {
     if (strcmp(file->suffix, ".html") == 0) return MEROS_REPORT_FILE;
@@ -33,14 +35,28 @@ typedef struct {
     bool failed;
 } writer;
 
-static void put_text(writer *to, const char *before, meros_span text)
+static void put_escaped(writer *to, meros_span text)
 {
-    char *copy = strndup(text.length ? text.at : "", text.length);
+    char *copy = strndup(text.at, text.length);
     json_t *value = copy ? meros_json_text(copy) : NULL;
-    fputs(before, to->file);
-    to->failed |= json_dumpf(value, to->file, JSON_ENCODE_ANY) != 0;
+    char *quoted = json_dumps(value, JSON_ENCODE_ANY);
+    to->failed |= !quoted;
+    if (quoted) fwrite(quoted + 1, 1, strlen(quoted) - 2, to->file);
+    free(quoted);
     json_decref(value);
     free(copy);
+}
+
+/* Some lines at a time, since copies of a whole file would not count against the request's room. */
+static void put_text(writer *to, const char *before, meros_span text)
+{
+    fprintf(to->file, "%s\"", before);
+    while (!to->failed && text.length) {
+        const char *const start = text.at;
+        for (meros_span line; text.at - start < PIECE_BYTES && meros_next_line(&text, &line);) continue;
+        put_escaped(to, (meros_span){start, text.at - start});
+    }
+    fputc('"', to->file);
 }
 
 static bool is_json(writer *to, meros_span text)
