@@ -76,7 +76,7 @@ static inline token_kind keyword_kind(meros_span word)
     return meros_span_starts(word, "save_") || meros_span_is(word, "stop_") ? OTHER_KEYWORD : VALUE;
 }
 
-static inline token_kind next_token(scanner *in)
+static inline __attribute__((always_inline)) token_kind next_token(scanner *in)
 {
     const char *at = in->at;
     for (;;) {

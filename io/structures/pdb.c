@@ -49,6 +49,7 @@ static char flag_at(meros_span line, size_t column)
 
 static void read_atom(meros_atom_model *model, meros_span line)
 {
+    const meros_span none = {line.at, 0}; /* with every field given, the compiler need not clear the atom first */
     meros_atom atom = {.name = columns(line, 13, 16),
                        .alternate = flag_at(line, 17),
                        .residue_name = columns(line, 18, 20),
@@ -56,8 +57,9 @@ static void read_atom(meros_atom_model *model, meros_span line)
                        .residue = {residue_number(columns(line, 23, 26)), flag_at(line, 27)},
                        .xyz = {columns(line, 31, 38), columns(line, 39, 46), columns(line, 47, 54)},
                        .b_factor = columns(line, 61, 66),
+                       .element = model->inputs->needs_atoms ? columns(line, 77, 78) : none,
+                       .molecule = none,
                        .hetero = meros_capital(line.at[0]) == 'H'};
-    if (model->inputs->needs_atoms) atom.element = columns(line, 77, 78);
     /* Programs take column 21 for a residue name of four letters, or for a chain id of two. */
     if (flag_at(line, 21)) {
         if (!atom.chain.length || meros_residue_letter(columns(line, 18, 21)) != MEROS_UNLISTED)
