@@ -11,7 +11,6 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from bombs import COMPRESSORS, MEBIBYTE, SIZE, one_gzip_member, repeated, tar_header, zip_without_directory
 
 Files = dict[str, bytes]

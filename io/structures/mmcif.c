@@ -197,7 +197,7 @@ static bool is_remark(scanner in)
 static meros_status find_misfit(const parser *p, scanner in, meros_error *err)
 {
     const size_t width = p->columns.size;
-    while (in.kind == VALUE) {
+    while (width && in.kind == VALUE) {
         const scanner row = in;
         size_t values = 0, on_line = 0;
         bool is_line_end = false;
