@@ -133,6 +133,11 @@ class MerizoDatabases(InFolder):
         want = [{"taxsci": 'Amphilius_sp._"Ruvu"', "taxid": "7"}, {"a": ["b", 1]}]
         self.assertEqual({name: json.loads(text) for name, text in found.items()}, dict(zip(NAMES, want, strict=False)))
 
+    def test_the_small_format_heeds_max_memory(self):
+        os.truncate("theirs/small.index", 100 << 20)
+        self.assertFails("takes 101 MiB once it is loaded", *SEARCH, "--max-memory", "256M", "theirs/small", "o", "t")
+        meros(*SEARCH, "--max-memory", "300M", "theirs/small", "o", "t")
+
     def test_embedder(self):
         os.environ["XDG_DATA_HOME"] = os.getcwd()
         self.assertFails("meros download foldclass", "search", "in", "theirs/large", "out", "tmp")
