@@ -144,8 +144,8 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
     return MEROS_OK;
 }
 
-meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
-                                 const meros_candidate *candidate)
+static meros_standing standing_of(const meros_search_config *config, const meros_findings *findings,
+                                  const meros_candidate *candidate)
 {
     const meros_alignment *alignment = &findings->comparisons.results[candidate->comparison];
     if (!meros_covers(alignment->ali_len, candidate->length, config->min_coverage)) return MEROS_UNCOVERED;
@@ -159,7 +159,7 @@ static void give_places(meros_candidate *candidates, int64_t count, const meros_
 {
     int32_t given[MEROS_STANDINGS] = {0};
     for (meros_candidate *c = candidates; c < candidates + count; c++) {
-        c->standing = meros_standing_of(options, findings, c);
+        c->standing = standing_of(options, findings, c);
         c->place = given[c->standing] < options->top_k ? ++given[c->standing] : 0;
     }
 }

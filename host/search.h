@@ -57,9 +57,6 @@ meros_status meros_findings_align(meros_findings *findings, const meros_searcher
                                   meros_error *err);
 void meros_findings_free(meros_findings *findings);
 
-meros_standing meros_standing_of(const meros_search_config *config, const meros_findings *findings,
-                                 const meros_candidate *candidate);
-
 /* Takes over the findings, also on failure. */
 typedef meros_status meros_findings_receiver(void *context, meros_findings *findings, meros_error *err);
 
