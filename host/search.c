@@ -164,24 +164,23 @@ static void give_places(meros_candidate *candidates, int64_t count, const meros_
     }
 }
 
-/* Of findings that hold all of each query's candidates, side by side. */
+/* Of findings that hold all of each query's candidates, side by side. The pairs say where a query's are, as they stay
+ * put while other threads sort. */
 static void rank(meros_findings *findings, const meros_searcher *searcher, const float *embeddings)
 {
-    meros_candidate *const candidates = findings->candidates.data;
+    const meros_pair *pairs = findings->comparisons.pairs.data;
     const int64_t count = meros_findings_count(findings);
-#pragma omp parallel num_threads(meros_crew_limits(searcher->crew)->threads)
-#pragma omp single
-    for (int64_t first = 0, end = 0; first < count; first = end) {
-        const int64_t query = candidates[first].query;
-        while (end < count && candidates[end].query == query) end++;
-#pragma omp task firstprivate(first, end, query)
-        {
-            if (meros_cosine_counts(searcher->embedder))
-                meros_favour_family(candidates + first, end - first, embeddings + query * MEROS_DIM,
-                                    searcher->database);
-            qsort(candidates + first, end - first, sizeof *candidates, by_rank);
-            give_places(candidates + first, end - first, findings, &searcher->options);
-        }
+#pragma omp parallel for schedule(dynamic, 64) num_threads(meros_crew_limits(searcher->crew)->threads)
+    for (int64_t first = 0; first < count; first++) {
+        const int64_t query = pairs[first].query;
+        if (first && pairs[first - 1].query == query) continue;
+        int64_t own = 1;
+        while (first + own < count && pairs[first + own].query == query) own++;
+        meros_candidate *const candidates = (meros_candidate *)findings->candidates.data + first;
+        if (meros_cosine_counts(searcher->embedder))
+            meros_favour_family(candidates, own, embeddings + query * MEROS_DIM, searcher->database);
+        qsort(candidates, own, sizeof *candidates, by_rank);
+        give_places(candidates, own, findings, &searcher->options);
     }
 }
 
