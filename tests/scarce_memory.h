@@ -18,8 +18,11 @@ __attribute__((no_sanitize("address", "undefined", "thread"))) static bool fails
 {
     if (countdown <= 0 || --countdown) return false;
     Dl_info place;
-    if (dladdr(caller, &place) && (strstr(place.dli_fname, "libgomp") || strstr(place.dli_fname, "libarchive")))
+    if (!dladdr(caller, &place) || strstr(place.dli_fname, "libgomp") || strstr(place.dli_fname, "libarchive"))
         return false;
+#ifdef __SANITIZE_ADDRESS__
+    if (strstr(place.dli_fname, "libc.so")) return false; /* so does ASan, as it starts a thread */
+#endif
     errno = ENOMEM;
     return true;
 }
@@ -35,6 +38,12 @@ __attribute__((no_sanitize("address", "undefined", "thread"))) static bool fails
 INTERPOSE(malloc, (size_t size), (size))
 INTERPOSE(calloc, (size_t count, size_t size), (count, size))
 INTERPOSE(realloc, (void *old, size_t size), (old, size))
+
+/* LeakSanitizer knows the dynamic linker's own blocks by their direct caller, which these hide. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:ld-linux";
+}
 #endif
 
 /* Ends the countdown. False if there were too few allocations for one to fail. */
