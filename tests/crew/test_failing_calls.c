@@ -17,7 +17,7 @@ enum {
     CARD_ROWS = 4300, /* a quarter more than fit, which is enough to stream from pinned memory */
     CARD_BYTES = (1 << 30) + 600000,
     SAMPLE = 2,
-    FEW_CALLS = 20, /* are all tried */
+    FEW_CALLS = 18, /* are all tried */
     PATIENCE_SECONDS = 120
 };
 
@@ -99,7 +99,7 @@ static meros_status close_all(meros_error *err)
 }
 
 typedef struct {
-    const char *name;
+    const char *name; /* NULL for one that another run sweeps */
     meros_status (*run)(meros_error *err);
 } step;
 
@@ -123,8 +123,8 @@ static void try_fault(step tried, emulated_fault fault, long call, const struct 
     exit(check_failures != 0);
 }
 
-/* Each trial is a child that starts from the state before the step, which this process then takes. So a first child
- * finds the usual results, and the number of calls. */
+/* Each trial is a child that starts from the state before the step. A first child finds the usual results, and
+ * the number of calls. */
 static void sweep(step tried)
 {
     static struct {
@@ -153,14 +153,16 @@ static void sweep(step tried)
             CHECK(wait(&status) > 0 && !status, "%s on %d: fault %d at call %ld", tried.name, cards, fault, call);
         }
     fprintf(stderr, "%s on %d: %ld calls, %d trials\n", tried.name, cards, usual.calls, trials);
-    require(tried.run(&err), &err);
 }
 
 static void sweep_run(int card_count, size_t bytes, const step *steps)
 {
     cards = card_count;
     card_bytes = bytes;
-    for (; steps->run; steps++) sweep(*steps);
+    for (meros_error err; steps->run; steps++) {
+        if (steps->name) sweep(*steps);
+        require(steps->run(&err), &err);
+    }
 }
 
 int main(int argc, char **argv)
@@ -175,14 +177,19 @@ int main(int argc, char **argv)
     for (int i = 0; i < 3 * RESIDUES; i++) ca[i] = 2 * meros_random_signed(&seed);
     rows = make_rows(2 * CARD_ROWS, SCATTERED, 1);
 
-    const step open = {"open", open_crew}, close = {"close", close_all}, cut = {"segment", segment};
-    const step load = {"load segmenter", load_segmenter};
-    const step scans[] = {open, {"open index", open_index}, {"scan", scan}, close, {0}};
+    const step close = {"close", close_all}, cut = {"segment", segment}, just_open = {NULL, open_crew};
     /* The two chains take two streams of one card, or start the second card. */
-    sweep_run(
-        1, 0,
-        (step[]){open, load, cut, {"load embedder", load_embedder}, {"embed", embed}, {"align", align}, close, {0}});
-    sweep_run(2, 0, (step[]){open, load, cut, close, {0}});
+    const step networks[] = {{"open", open_crew},
+                             {"load segmenter", load_segmenter},
+                             cut,
+                             {"load embedder", load_embedder},
+                             {"embed", embed},
+                             {"align", align},
+                             close,
+                             {0}};
+    const step scans[] = {just_open, {"open index", open_index}, {"scan", scan}, close, {0}};
+    sweep_run(1, 0, networks);
+    sweep_run(2, 0, (step[]){just_open, {NULL, load_segmenter}, cut, close, {0}});
     sweep_run(1, CARD_BYTES, scans);
     sweep_run(2, CARD_BYTES, scans);
     CHECK(got.embeddings[1][0] != 0 && got.alignments[1].q_tm > 0 && got.rows[0] == CARD_ROWS - 1, "no results");

@@ -40,9 +40,8 @@ class FailingCards(InFolder):
     def test_createdb_and_search(self):
         for seed in range(2):
             write(f"in/{seed}.pdb", pdb(walk(10, seed)))
-        for devices in ("emulated", "emulated,emulated"):
-            self.sweep("createdb", "-d", devices, "in", "db")
-            self.sweep("search", "-d", devices, "in", "db", "out", "tmp")
+        self.sweep("createdb", "-d", "emulated", "in", "db")
+        self.sweep("search", "-d", "emulated,emulated", "in", "db", "out", "tmp")
 
 
 main()

@@ -135,6 +135,17 @@ static void by_load(meros_status on_second)
     meros_crew_close(crew);
 }
 
+static void unusable_card(void)
+{
+    meros_crew *crew;
+    meros_error err;
+    require(meros_crew_open(&crew, "emulated,emulated", &limits, &err), &err);
+    crew->limits.gpu_memory = 1;
+    for (int again = 0; again < 2; again++)
+        CHECK(meros_crew_start(crew, 1, &err) && strstr(err.message, "no room"), "a card without room started");
+    meros_crew_close(crew);
+}
+
 int main(void)
 {
     meros_error err;
@@ -144,6 +155,7 @@ int main(void)
                  (const char *[]){"cpu,cpu", "cpu,cpu,cpu", "cpu,cpu,cpu,cpu,cpu,cpu,cpu,cpu", "cpu,cpu:generic", NULL},
                  CHAINS);
     same_results("emulated", (const char *[]){"emulated,emulated", NULL}, 4);
+    unusable_card();
     by_load(MEROS_OK);
     by_load(MEROS_E_MEMORY);
     by_load(MEROS_E_DEVICE);
