@@ -153,7 +153,8 @@ meros_status meros_database_write_index(const char *path, const char *out, const
 typedef struct meros_database_writer meros_database_writer;
 
 typedef struct {
-    bool appends, merges;
+    bool appends;
+    bool merges;                       /* then it may not replace a shard */
     int32_t shard_number, shard_count; /* 0 for no shard */
 } meros_database_plan;
 
