@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/host/(cli|commands)/[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/host/boundaries/(search|without_parasail).c$")
 if(NOT MEROS_PROGRAM)

@@ -15,7 +15,7 @@ typedef struct {
     double min_cosine;  /* the default of --mincos */
 } meros_database_embedder;
 
-/* What a scan reads of some rows; see host/scan.h. */
+/* What a scan reads of some rows; see host/scan/scan.h. */
 typedef struct {
     int64_t count;
     const float *unit;     /* [count][MEROS_DIM] */
@@ -65,7 +65,7 @@ typedef struct {
 typedef struct {
     int32_t number, count;
     uint64_t listing;        /* as in meros_entry */
-    struct json_t *identity; /* see host/identity.h */
+    struct json_t *identity; /* see host/run/identity.h */
 } meros_database_shard;
 
 /* One of the databases that were opened together. */
@@ -82,8 +82,8 @@ typedef struct meros_database meros_database;
 
 /* Whether the path names a database of any format, whole or not. */
 bool meros_is_database(const char *path);
-/* `path` is a database's name, with or without its suffix, or several with commas between; host/database_weights.h
- * checks that those share an embedder. On failure *out is NULL. */
+/* `path` is a database's name, with or without its suffix, or several with commas between;
+ * host/weights/database_weights.h checks that those share an embedder. On failure *out is NULL. */
 meros_status meros_database_open(meros_database **out, const char *path, meros_error *err);
 meros_status meros_database_open_all(meros_database **out, const char *const *paths, int32_t count, meros_error *err);
 void meros_database_close(meros_database *database); /* accepts NULL */
@@ -91,7 +91,7 @@ void meros_database_close(meros_database *database); /* accepts NULL */
 /* Finds the rows that pass every filter, and fails if there is none. Call it at most once, before threads read. */
 meros_status meros_database_restrict(meros_database *database, const meros_database_filter *filter, int threads,
                                      meros_error *err);
-/* In place of the first member's; see host/database_weights.h. What it points to must outlive its use. */
+/* In place of the first member's; see host/weights/database_weights.h. What it points to must outlive its use. */
 void meros_database_set_embedder(meros_database *database, const meros_database_embedder *embedder);
 
 /* All that these give is borrowed until the database is closed. Those that can fail check what they read. */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "host/device.h"
+#include "host/devices/device.h"
 
 static inline void bench_require(meros_status status, const meros_error *err)
 {

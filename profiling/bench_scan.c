@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "host/devices/sharing.h"
-#include "host/index.h"
+#include "host/scan/index.h"
 #include "profiling/bench.h"
 #include "tests/scan_reference.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/device.h"
+#include "host/devices/device.h"
 
 enum { TEST_SKIPPED = 77 };
 

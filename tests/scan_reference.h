@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "host/scan.h"
+#include "host/scan/scan.h"
 
 typedef enum {
     SCATTERED,       /* nearly Gaussian */

@@ -2,7 +2,7 @@
 #ifndef MEROS_LOOKUP_H
 #define MEROS_LOOKUP_H
 #include "host/annotate/pieces.h"
-#include "host/search.h"
+#include "host/search/search.h"
 
 /* Measures, embeds and scans the pieces from `first` on, and aligns the nearest few candidates of each. */
 meros_status meros_look_up(meros_pieces *pieces, int32_t first, const meros_searcher *searcher, meros_error *err);

@@ -3,7 +3,7 @@
 #ifndef MEROS_MEND_H
 #define MEROS_MEND_H
 #include "host/annotate/pieces.h"
-#include "host/search.h"
+#include "host/search/search.h"
 
 /* The pieces are the domains of their chains, and have been looked up. Adds the pieces that it tries. */
 meros_status meros_mend(meros_pieces *pieces, const meros_searcher *searcher, meros_error *err);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "host/limits.h"
+#include "host/devices/limits.h"
 #include "io/chains.h"
 
 meros_status meros_check_range(double value, double least, double most, const char *name, meros_error *err)

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "host/settings.h"
+#include "host/run/settings.h"
 
 const char *meros_version(void)
 {

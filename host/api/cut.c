@@ -3,7 +3,7 @@
 
 #include "host/api/checks.h"
 #include "host/api/results.h"
-#include "host/work.h"
+#include "host/run/work.h"
 
 typedef struct {
     meros_domains shown;

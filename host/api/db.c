@@ -4,7 +4,7 @@
 #include "host/api/checks.h"
 #include "host/api/handles.h"
 #include "host/api/results.h"
-#include "host/database_weights.h"
+#include "host/weights/database_weights.h"
 
 meros_status meros_db_adopt(meros_db **out, meros_database *database, const char *weights, meros_error *err)
 {

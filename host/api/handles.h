@@ -6,8 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "host/search.h"
-#include "host/weights.h"
+#include "host/search/search.h"
+#include "host/weights/weights.h"
 
 struct meros_devices {
     meros_crew *crew;

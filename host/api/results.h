@@ -1,7 +1,7 @@
 /* host/api/results.h - the owners of what the library hands out. Each starts with the struct that its caller sees. */
 #ifndef MEROS_API_RESULTS_H
 #define MEROS_API_RESULTS_H
-#include "host/comparisons.h"
+#include "host/search/comparisons.h"
 #include "io/chains.h"
 #include "io/text.h"
 

@@ -5,7 +5,7 @@
 #include "host/api/checks.h"
 #include "host/api/handles.h"
 #include "host/api/results.h"
-#include "host/settings.h"
+#include "host/run/settings.h"
 
 typedef struct {
     meros_db *db;

@@ -3,7 +3,7 @@
 #ifndef MEROS_BOUNDARIES_LIBRARY_H
 #define MEROS_BOUNDARIES_LIBRARY_H
 #include "host/boundaries/geometry.h"
-#include "host/limits.h"
+#include "host/devices/limits.h"
 #include "io/database.h"
 #include "io/sequences/alphabet.h"
 

@@ -4,7 +4,7 @@
 #define MEROS_BOUNDARIES_PREDICTOR_H
 #include "host/boundaries/cuts.h"
 #include "host/boundaries/search.h"
-#include "host/crew.h"
+#include "host/devices/crew.h"
 
 /* Starts zeroed, and must not be moved. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* host/cluster/cluster.h - greedy clustering of a database's rows, longest first. */
 #ifndef MEROS_CLUSTER_H
 #define MEROS_CLUSTER_H
-#include "host/crew.h"
-#include "host/progress.h"
+#include "host/devices/crew.h"
+#include "host/run/progress.h"
 #include "io/database.h"
 
 enum { MEROS_TM_UNIT = 10000 };

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "host/cluster/parts.h"
-#include "host/index.h"
+#include "host/scan/index.h"
 #include "io/mapped.h"
 
 enum { MOST_CHUNK_ROWS = 1 << 18, ROW_BYTES = 5 * MEROS_DIM + sizeof(meros_rounding) + sizeof(int32_t) };

@@ -2,7 +2,7 @@
 #ifndef MEROS_CLUSTER_PARTS_H
 #define MEROS_CLUSTER_PARTS_H
 #include "host/cluster/cluster.h"
-#include "host/search.h"
+#include "host/search/search.h"
 
 enum { CLUSTER_NONE = -1 };
 

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "host/cluster/parts.h"
-#include "host/targets.h"
+#include "host/search/targets.h"
 
 enum { LEAST_JOB_SHARE = 32 }; /* a wave is made deeper if it has less than 1 / this of a job, as devices would idle */
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "host/commands/commands.h"
-#include "host/comparisons.h"
-#include "host/pipeline.h"
 #include "host/ranking/judge.h"
+#include "host/run/pipeline.h"
+#include "host/search/comparisons.h"
 #include "io/hits.h"
 
 enum { WANTED = -1, TARGETS_AT_ONCE = 1 << 16 /* residues */ };

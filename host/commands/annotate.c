@@ -10,10 +10,10 @@
 #include "host/annotate/shown_hits.h"
 #include "host/commands/commands.h"
 #include "host/commands/table_use.h"
-#include "host/identity.h"
-#include "host/pipeline.h"
-#include "host/record.h"
 #include "host/report/colour_scripts.h"
+#include "host/run/identity.h"
+#include "host/run/pipeline.h"
+#include "host/run/record.h"
 
 /* What the journal carries from run to run. Times are in microseconds. */
 enum { SEGMENT_TIME, SEARCH_TIME, MEND_TIME, TIMES, LISTED_CHAINS = TIMES, PIECES, ALIGNMENTS, COUNTS };

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "host/commands/commands.h"
-#include "host/pipeline.h"
+#include "host/run/pipeline.h"
 #include "io/file.h"
 #include "io/safetensors.h"
 #include "models/bundled.h"

@@ -3,7 +3,7 @@
 
 #include "host/cluster/cluster.h"
 #include "host/commands/commands.h"
-#include "host/database_weights.h"
+#include "host/weights/database_weights.h"
 
 enum { LAST = -1 };
 

@@ -2,7 +2,7 @@
  * A command that refuses some inputs and does the rest succeeds; the session has the count. */
 #ifndef MEROS_COMMANDS_H
 #define MEROS_COMMANDS_H
-#include "host/session.h"
+#include "host/run/session.h"
 
 typedef meros_status meros_command(meros_session *session, meros_error *err);
 

@@ -1,6 +1,6 @@
 /* host/commands/embed.c - each chain's embedding, as a NumPy matrix beside a list of names. */
 #include "host/commands/commands.h"
-#include "host/pipeline.h"
+#include "host/run/pipeline.h"
 #include "io/cell.h"
 #include "io/npy.h"
 

@@ -1,9 +1,9 @@
 /* host/commands/hit_tables.h - which of a search's findings are hits, and the tables that show them. */
 #ifndef MEROS_HIT_TABLES_H
 #define MEROS_HIT_TABLES_H
-#include "host/results.h"
-#include "host/search.h"
-#include "host/work.h"
+#include "host/run/results.h"
+#include "host/run/work.h"
+#include "host/search/search.h"
 #include "io/hits.h"
 
 /* The tables among a search's results. */

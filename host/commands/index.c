@@ -1,6 +1,6 @@
 /* host/commands/index.c - the int8 rows of a database of Merizo-search, rounded as a scan would round them. */
 #include "host/commands/commands.h"
-#include "host/scan.h"
+#include "host/scan/scan.h"
 
 typedef struct {
     const meros_session *session;

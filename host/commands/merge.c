@@ -4,7 +4,7 @@
 
 #include "host/commands/commands.h"
 #include "host/report/page.h"
-#include "host/shards.h"
+#include "host/run/shards.h"
 
 /* With OUT forgotten, the last shard would be taken for it. */
 static meros_status check_output(const meros_settings *settings, meros_error *err)

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "host/commands/commands.h"
-#include "host/identity.h"
-#include "host/journal.h"
-#include "host/scan.h"
+#include "host/run/identity.h"
+#include "host/run/journal.h"
+#include "host/scan/scan.h"
 #include "io/database/names.h"
 
 enum { STEP_ROWS = 1024 }; /* between requests to the disk, and between checks of the output */

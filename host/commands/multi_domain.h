@@ -3,8 +3,8 @@
 #ifndef MEROS_MULTI_DOMAIN_H
 #define MEROS_MULTI_DOMAIN_H
 #include "host/commands/hit_tables.h"
-#include "host/pipeline.h"
 #include "host/report/report.h"
+#include "host/run/pipeline.h"
 
 /* Starts zeroed but for the first three fields. */
 typedef struct {

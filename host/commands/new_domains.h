@@ -1,7 +1,7 @@
 /* host/commands/new_domains.h - which of a batch's domains `createdb --append` adds. */
 #ifndef MEROS_NEW_DOMAINS_H
 #define MEROS_NEW_DOMAINS_H
-#include "host/work.h"
+#include "host/run/work.h"
 #include "io/database/names.h"
 
 /* Takes out of a work that has been cut, but not embedded, the domains that the database has, and counts them in

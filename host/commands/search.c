@@ -6,10 +6,10 @@
 #include "host/commands/hit_tables.h"
 #include "host/commands/multi_domain.h"
 #include "host/commands/segment_table.h"
-#include "host/pipeline.h"
-#include "host/record.h"
 #include "host/report/colour_scripts.h"
 #include "host/report/page.h"
+#include "host/run/pipeline.h"
+#include "host/run/record.h"
 
 typedef struct {
     meros_session *session;

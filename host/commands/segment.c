@@ -3,10 +3,10 @@
 
 #include "host/commands/commands.h"
 #include "host/commands/segment_table.h"
-#include "host/pipeline.h"
-#include "host/record.h"
 #include "host/report/colour_scripts.h"
 #include "host/report/page.h"
+#include "host/run/pipeline.h"
+#include "host/run/record.h"
 
 static meros_status compute(void *page, meros_work *work, meros_pipeline *pipeline, meros_error *err)
 {

@@ -2,8 +2,8 @@
  * `easy-search` both write. */
 #ifndef MEROS_SEGMENT_TABLE_H
 #define MEROS_SEGMENT_TABLE_H
-#include "host/results.h"
-#include "host/work.h"
+#include "host/run/results.h"
+#include "host/run/work.h"
 
 #define MEROS_SEGMENT_SUFFIX "_segment.tsv"
 

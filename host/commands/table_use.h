@@ -2,7 +2,7 @@
  * nothing is a mistake, and would give results that only look right. */
 #ifndef MEROS_TABLE_USE_H
 #define MEROS_TABLE_USE_H
-#include "host/session.h"
+#include "host/run/session.h"
 
 /* `missed` of `count` things had no row. Fails if that is all of them, unless the run is one of several shards, which
  * cannot tell. Else says how many, with the table's path between `before` and `after`. An empty table passes. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "host/device.h"
+#include "host/devices/device.h"
 
 enum { PIECE_BYTES = 1 << 20, NCCL_SECONDS = 120 /* it may take a quarter of that to start on 8 cards */ };
 

@@ -2,7 +2,7 @@
  * it first has work. Work that runs out of memory is tried again with smaller batches. */
 #ifndef MEROS_SHARING_H
 #define MEROS_SHARING_H
-#include "host/relay.h"
+#include "host/devices/relay.h"
 
 /* A stream of work on a device, and the networks that it has loaded. */
 typedef struct {

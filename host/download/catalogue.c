@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "host/weights.h"
+#include "host/weights/weights.h"
 
 #define TED_TOOLS "raw.githubusercontent.com/psipred/ted-tools/6041723c28f1782c2cbb1a4edb9b3523c0a1739c/"
 #define MERIZO "raw.githubusercontent.com/psipred/Merizo/41d12fb84e6e8fdb586c2c859d12161dc7bb5bfd/weights/"

@@ -2,7 +2,7 @@
 #ifndef MEROS_TRANSFER_H
 #define MEROS_TRANSFER_H
 #include "host/download/catalogue.h"
-#include "host/session.h"
+#include "host/run/session.h"
 
 /* Starts zeroed. The owner frees each buffer. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "host/targets.h"
+#include "host/search/targets.h"
 
 enum { UNALIGNED = -2 };
 

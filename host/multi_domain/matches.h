@@ -2,7 +2,7 @@
 #ifndef MEROS_MATCHES_H
 #define MEROS_MATCHES_H
 #include "host/multi_domain/assignment.h"
-#include "host/search.h"
+#include "host/search/search.h"
 
 enum { MEROS_SCORE_UNIT = 100000 }; /* a score is max_tm in whole numbers, so that sums of them are exact */
 

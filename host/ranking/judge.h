@@ -2,7 +2,7 @@
  * alone. docs/search.md explains the numbers. */
 #ifndef MEROS_JUDGE_H
 #define MEROS_JUDGE_H
-#include "host/comparisons.h"
+#include "host/search/comparisons.h"
 #include "io/aligned_chains.h"
 
 /* From the alignment alone. */

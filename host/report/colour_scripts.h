@@ -1,7 +1,7 @@
 /* host/report/colour_scripts.h - a PyMOL and a ChimeraX script for each chain, which colour and name its domains. */
 #ifndef MEROS_COLOUR_SCRIPTS_H
 #define MEROS_COLOUR_SCRIPTS_H
-#include "host/work.h"
+#include "host/run/work.h"
 
 /* Writes them into PREFIX_colours, if the settings ask for them. The domains are those of work->domain, and the
  * residues have their files' numbers. An empty work only makes the folder. */

@@ -5,7 +5,7 @@
 #ifndef MEROS_LINES_H
 #define MEROS_LINES_H
 #include "host/multi_domain/matches.h"
-#include "host/work.h"
+#include "host/run/work.h"
 #include "io/cath_names.h"
 
 enum { MEROS_CHAIN_LINE = 'C', MEROS_SHARED_LINE = '=' };

@@ -4,7 +4,7 @@
 #define MEROS_PAGE_H
 #include "host/report/repeats.h"
 #include "host/report/report.h"
-#include "host/results.h"
+#include "host/run/results.h"
 
 enum { MEROS_PAGE = MEROS_MOST_TABLES - 1 };
 

@@ -3,7 +3,7 @@
 #define MEROS_SCAN_PARTS_H
 #include <sys/param.h>
 
-#include "host/scan.h"
+#include "host/scan/scan.h"
 #include "host/scan/stream.h"
 #include "kernels/arena.h"
 

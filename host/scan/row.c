@@ -1,5 +1,5 @@
 /* host/scan/row.c - an embedding as a unit row and its int8 rounding. */
-#include "host/scan.h"
+#include "host/scan/scan.h"
 #include "kernels/scan_math.h"
 
 /* Magnitudes are ordered as their bits are, and integers let the loop be vectorised. */

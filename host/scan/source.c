@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "host/scan.h"
+#include "host/scan/scan.h"
 #include "io/mapped.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define MEROS_SELFTEST_PARTS_H
 #include <stdio.h>
 
-#include "host/session.h"
+#include "host/run/session.h"
 
 enum { CHAINS = 4, RESIDUES = 240, HELIX = 18, ROWS = 600, NEAREST = 8 };
 

@@ -1,7 +1,7 @@
 /* host/selftest/stages.c - runs every stage on each device and on a reference, and compares the two. */
 #include <stdlib.h>
 
-#include "host/comparisons.h"
+#include "host/search/comparisons.h"
 #include "host/selftest/parts.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "host/comparisons.h"
 #include "host/devices/collectives.h"
 #include "host/devices/sharing.h"
+#include "host/search/comparisons.h"
 #include "host/selftest/parts.h"
 #include "kernels/arena.h"
 

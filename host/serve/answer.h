@@ -1,7 +1,7 @@
 /* host/serve/answer.h - the files that a guest has written, under the names that the API gives them, and as JSON. */
 #ifndef MEROS_ANSWER_H
 #define MEROS_ANSWER_H
-#include "host/guest.h"
+#include "host/run/guest.h"
 
 #define MEROS_REPORT_FILE "report.html"
 

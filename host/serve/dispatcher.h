@@ -2,7 +2,7 @@
  * stand-in crews, gives each an equal share of every round, and runs like work together. */
 #ifndef MEROS_DISPATCHER_H
 #define MEROS_DISPATCHER_H
-#include "host/relay.h"
+#include "host/devices/relay.h"
 #include "host/serve/shelves.h"
 
 typedef struct meros_dispatcher meros_dispatcher;

@@ -1,8 +1,8 @@
 /* host/serve/guard.h - keeps other sites' pages, in a user's browser, away from the server. */
 #ifndef MEROS_GUARD_H
 #define MEROS_GUARD_H
+#include "host/run/settings.h"
 #include "host/serve/problems.h"
-#include "host/settings.h"
 
 /* A request's headers; NULL where it has none. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
-#include "host/guest.h"
+#include "host/run/guest.h"
 #include "host/serve/problems.h"
 
 /* One of the page's files. */

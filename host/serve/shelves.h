@@ -2,7 +2,7 @@
  * them. */
 #ifndef MEROS_SHELVES_H
 #define MEROS_SHELVES_H
-#include "host/session.h"
+#include "host/run/session.h"
 
 /* One operand of the command: a database, or several with commas between. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "host/cluster/cluster.h"
-#include "host/scan.h"
+#include "host/scan/scan.h"
 #include "tests/check.h"
 
 enum { FAMILIES = 120, ROWS = 500, LONGEST = 20 };

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "host/index.h"
+#include "host/scan/index.h"
 #include "tests/emulator/faults.h"
 #include "tests/scan_check.h"
 

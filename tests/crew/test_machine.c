@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/limits.h"
+#include "host/devices/limits.h"
 #include "io/mapped.h"
 #include "tests/check.h"
 

@@ -1,7 +1,7 @@
 /* tests/crew/test_placements.c - an index gives brute force's neighbours, bit for bit, on any number of devices and
  * wherever the limits put its rows; and a device that fails ends a scan with its message. */
 #include "host/devices/sharing.h"
-#include "host/index.h"
+#include "host/scan/index.h"
 #include "tests/scan_check.h"
 
 enum { ROWS = 26000, ROW_BYTES = 140, QUERIES = 3, PARTS = 4, CONTEXT_BYTES = 1 << 30 };
