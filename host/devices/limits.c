@@ -8,6 +8,8 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "host/devices/threads.h"
@@ -103,12 +105,19 @@ meros_limits meros_job_limits(const char *root)
     return (meros_limits){.threads = (int)fmax(ceil(allowed.cores), 1), .memory = (size_t)allowed.bytes};
 }
 
+/* Some schedulers limit a job by its address space. Half of that is left for threads' stacks and heaps. */
+static size_t within_address_space(size_t memory)
+{
+    struct rlimit space;
+    return getrlimit(RLIMIT_AS, &space) == 0 ? MIN(memory, MAX(space.rlim_cur / 2, LEAST_MEMORY)) : memory;
+}
+
 meros_status meros_limits_complete(meros_limits *limits, meros_error *err)
 {
     const meros_limits job = meros_job_limits("");
     const bool is_chosen = limits->memory && limits->memory <= job.memory;
     limits->threads = meros_startable_threads(limits->threads < 1 ? job.threads : limits->threads);
-    if (!is_chosen) limits->memory = job.memory;
+    if (!is_chosen) limits->memory = within_address_space(job.memory);
     meros_limit_mapped(limits->memory / 8);
     meros_limit_loaded(limits->memory / 8 * 3);
     if (limits->memory >= LEAST_MEMORY) return MEROS_OK;

@@ -1,5 +1,4 @@
-/* host/devices/threads.c - a limit on processes is shared with the user's other work, so the way to learn it is to try.
- */
+/* host/devices/threads.c - a limit on processes is shared with the user's other work, so only trying tells it. */
 #include "host/devices/threads.h"
 
 #include <pthread.h>

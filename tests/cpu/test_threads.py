@@ -34,9 +34,12 @@ class Threads(InFolder):
         self.assertEqual(self.spins(GOMP_SPINCOUNT="123456"), 123456)
         self.assertGreater(self.spins(OMP_WAIT_POLICY="active"), 10**6)
 
-    def segment_within(self, program, *limits, **options):
+    def skip_unless_it_starts(self, program, limits, **options):
         if run(program, "--version", limits=limits, **options).returncode:
             self.skipTest("the program cannot start like this, as under a sanitizer")
+
+    def segment_within(self, program, *limits, **options):
+        self.skip_unless_it_starts(program, limits, **options)
         for seed in range(2):
             write(f"in/{seed}.pdb", pdb(walk(40, seed)))
         done = run(program, "segment", "-d", "cpu", "-t", "200", "in", "out", limits=limits, **options)
@@ -45,6 +48,14 @@ class Threads(InFolder):
 
     def test_a_limit_on_address_space(self):
         self.segment_within(MEROS, (resource.RLIMIT_AS, 1 << 30), (resource.RLIMIT_STACK, 8 << 20))
+
+    def test_a_limit_on_address_space_is_one_on_memory(self):
+        limits = [(resource.RLIMIT_AS, 512 << 20)]
+        self.skip_unless_it_starts(MEROS, limits)
+        files = write("large.pdb", pdb(walk(12)) * 10000), write("small.pdb", pdb(walk(12)))
+        done = run(MEROS, "inspect", *files, limits=limits)
+        self.assertIn("large.pdb: too_large: needs more memory than reading has", done.stderr)
+        self.assertIn("small.pdb", done.stdout)
 
     def test_a_limit_on_processes(self):
         if os.getuid() != 0:
