@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-bool meros_guest_hold(meros_guest *guest, int64_t bytes)
+/* Counts bytes that the guest is about to hold, or gives them back if they are negative. False if there is no room. */
+static bool hold(meros_guest *guest, int64_t bytes)
 {
     if (bytes > guest->own_room) {
         guest->lacks_own_room = true;
@@ -33,7 +34,7 @@ static ssize_t read_file(void *cookie, char *to, size_t bytes)
 static ssize_t append_to_file(void *cookie, const char *from, size_t bytes)
 {
     meros_guest_file *file = cookie;
-    if (!meros_buffer_reserve(&file->content, bytes) || !meros_guest_hold(file->guest, (int64_t)bytes)) {
+    if (!meros_buffer_reserve(&file->content, bytes) || !hold(file->guest, (int64_t)bytes)) {
         errno = ENOMEM;
         return 0;
     }
@@ -51,18 +52,14 @@ static int seek_in_file(void *cookie, off64_t *offset, int whence)
     return 0;
 }
 
-FILE *meros_guest_stream(meros_guest_file *file)
-{
-    return fopencookie(file, "a+", (cookie_io_functions_t){read_file, append_to_file, seek_in_file, NULL});
-}
-
 meros_status meros_guest_open(meros_guest *guest, meros_output *output, const char *suffix, meros_error *err)
 {
     if (guest->file_count == MEROS_MOST_GUEST_FILES) return meros_out_of_memory(err);
     meros_guest_file *file = &guest->files[guest->file_count++];
     file->guest = guest;
     snprintf(file->suffix, sizeof file->suffix, "%s", suffix);
-    *output = (meros_output){.file = meros_guest_stream(file), .path = strdup(suffix)};
+    const cookie_io_functions_t functions = {read_file, append_to_file, seek_in_file, NULL};
+    *output = (meros_output){.file = fopencookie(file, "a+", functions), .path = strdup(suffix)};
     return output->file && output->path ? MEROS_OK : meros_out_of_memory(err);
 }
 
@@ -71,7 +68,7 @@ void meros_guest_clear(meros_guest *guest)
     meros_chains_free(&guest->chains);
     while (guest->file_count) {
         meros_guest_file *file = &guest->files[--guest->file_count];
-        meros_guest_hold(guest, -(int64_t)file->content.size);
+        hold(guest, -(int64_t)file->content.size);
         free(file->content.data);
         *file = (meros_guest_file){0};
     }

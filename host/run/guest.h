@@ -32,11 +32,7 @@ struct meros_guest {
     meros_guest_file files[MEROS_MOST_GUEST_FILES];
 };
 
-/* Counts bytes that the guest is about to hold, or gives them back if they are negative. False if there is no room. */
-bool meros_guest_hold(meros_guest *guest, int64_t bytes);
-/* A stream that reads and writes the file. Closing it leaves the content. NULL if memory ran out. */
-FILE *meros_guest_stream(meros_guest_file *file);
-/* As meros_output_open. */
+/* As meros_output_open. Closing the output leaves the content. */
 meros_status meros_guest_open(meros_guest *guest, meros_output *output, const char *suffix, meros_error *err);
 /* Frees the chains and the files, and gives their room back. */
 void meros_guest_clear(meros_guest *guest);

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "host/cli/cli.h"
-#include "host/commands/offers.h"
+#include "host/cli/offers.h"
 #include "host/serve/exchange.h"
 #include "host/serve/watch.h"
 

@@ -1,4 +1,4 @@
-/* host/commands/offers.h - which commands and options the server's clients get. */
+/* host/cli/offers.h - which commands and options the server's clients get. */
 #ifndef MEROS_OFFERS_H
 #define MEROS_OFFERS_H
 #include "host/serve/service.h"

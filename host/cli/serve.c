@@ -1,8 +1,8 @@
-/* host/commands/serve.c - readies the process for serving, and stops the server on a signal. */
+/* host/cli/serve.c - readies the process for serving, and stops the server on a signal. */
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "host/commands/offers.h"
+#include "host/cli/offers.h"
 #include "host/serve/server.h"
 
 static meros_server_state state;

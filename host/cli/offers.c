@@ -1,5 +1,5 @@
-/* host/commands/offers.c - both come from the command line's own tables. */
-#include "host/commands/offers.h"
+/* host/cli/offers.c - both come from the command line's own tables. */
+#include "host/cli/offers.h"
 
 #include "host/cli/cli.h"
 
