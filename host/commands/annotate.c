@@ -166,8 +166,8 @@ static meros_status open_files(annotate_job *job, meros_error *err)
     if (!meros_identity_add(identity, "choppings", job->choppings.storage.data, job->choppings.storage.size) ||
         !meros_identity_add(identity, "cath-names", job->names.text.data, job->names.text.size))
         return meros_out_of_memory(err);
-    if (meros_session_output(job->session, &job->rows, "_rows", meros_output_reopen, err) ||
-        meros_annotation_open(&job->page, err))
+    if (meros_annotation_open(&job->page, err) ||
+        meros_session_output(job->session, &job->rows, "_rows", meros_output_reopen, err))
         return err->status;
     return meros_write_colour_scripts(job->session, &(meros_work){0}, err);
 }

@@ -62,7 +62,7 @@ static meros_status write_match(const matches_task *self, const meros_chain_matc
     const meros_work *work = self->work;
     const meros_chain_label *queries = (work ? work->domains.label : self->multi->inputs.label) + match->query.first;
     const meros_partner *partners = (const meros_partner *)self->found.partners.data + match->first_partner;
-    meros_database_about hit = {0};
+    meros_database_about hit = {.chain = ""};
     info->size = 0;
     for (int32_t q = 0; q < match->query.count; q++) {
         if (meros_database_get_about(database, partners[q].row, &hit, err)) return err->status;
