@@ -62,14 +62,14 @@ static meros_status write_match(const matches_task *self, const meros_chain_matc
     const meros_work *work = self->work;
     const meros_chain_label *queries = (work ? work->domains.label : self->multi->inputs.label) + match->query.first;
     const meros_partner *partners = (const meros_partner *)self->found.partners.data + match->first_partner;
-    meros_database_about hit = {.chain = ""};
+    meros_database_about hit = {0};
     info->size = 0;
     for (int32_t q = 0; q < match->query.count; q++) {
         if (meros_database_get_about(database, partners[q].row, &hit, err)) return err->status;
         meros_buffer_print(info, "%s%s:%s:%.5f", q ? "," : "", queries[q].name, hit.name,
                            (double)partners[q].score / MEROS_SCORE_UNIT);
     }
-    if (info->failed) return meros_out_of_memory(err);
+    if (info->failed || !info->size) return meros_out_of_memory(err);
 
     FILE *file = meros_results_rows(self->multi->results, MEROS_MULTI_DOMAIN, queries->entry);
     meros_write_cell(file, work ? work->chains.label[meros_work_origin(work, match->query.first)->chain].name

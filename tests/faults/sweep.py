@@ -31,11 +31,12 @@ CHECKED = {
     "ASAN_OPTIONS": "verify_asan_link_order=0",
 }
 VOICES = ("meros: ", "libgomp: ", "Fatal Internal Error in libarchive: ")  # these libraries may end the run themselves
+EMBEDDER = Path(__file__).parents[1] / "stored/files"  # a small one
 
 COMMANDS = {
     "inspect": "inspect formats",
     "segment": "segment --save_domains --save_pdb --save_fasta --save_pdf --colour-scripts --report chains old",
-    "createdb": "createdb --labels labels.tsv --choppings choppings.tsv --cath-names names.txt chains db",
+    "createdb": f"createdb --weights {EMBEDDER} --labels labels.tsv --choppings cuts.tsv --cath-names names chains db",
     "append": "createdb --append --list list.txt db",
     "merge databases": "merge db other both",
     "index": "index large fast",
@@ -72,8 +73,8 @@ def make_inputs():
         archive.writestr("z.pdb", pdb(c))
     write("formats/zipped.zip", zipped.getvalue())
     write("labels.tsv", "a\t1.10.8.10,1.10.8.20\nb\t1.10.8.30\n")
-    write("choppings.tsv", "a\t1-28,29-56\n")
-    write("names.txt", "1.10.8.10\tx\t:A name\n")
+    write("cuts.tsv", "a\t1-28,29-56\n")
+    write("names", "1.10.8.10\tx\t:A name\n")
     write("list.txt", "c.pdb\n")
     write("targets.txt", "a\nb\n")
     write("pairs.tsv", "a\tb\n")
@@ -81,8 +82,8 @@ def make_inputs():
     for write_database in write_large, write_small:
         name = write_database.__name__.removeprefix("write_")
         write_database(name, ["a", "b"], walk(2 * 128)[:, 0].reshape(2, -1), [a, b], ['{"cath": "1.10"}', "{ }"])
-    meros("createdb", "--labels", "labels.tsv", "--choppings", "choppings.tsv", "chains", "db")
-    meros("createdb", "c.pdb", "other")
+    meros("createdb", "--weights", EMBEDDER, "--labels", "labels.tsv", "--choppings", "cuts.tsv", "chains", "db")
+    meros("createdb", "--weights", EMBEDDER, "c.pdb", "other")
     meros("easy-search", "c.pdb", "db", "old", "tmp")
     for shard in 1, 2:
         meros("search", "--shard", f"{shard}/2", "chains", "db", f"part.{shard}", "tmp")
