@@ -45,6 +45,8 @@ int64_t meros_chains_add(meros_chains *chains, const meros_chain_label *label, i
     chains->label[chains->count] = copy;
     chains->offset[chains->count] = first;
     chains->offset[++chains->count] = first + length;
+    /* The library shows these, and their padding must not give away what memory held. */
+    memset(chains->residue + first, 0, length * sizeof *chains->residue);
     return first;
 }
 
@@ -56,7 +58,7 @@ int64_t meros_chains_add_trace(meros_chains *chains, const char *name, int32_t l
     memcpy(chains->ca + 3 * at, ca, length * sizeof(float[3]));
     memcpy(chains->sequence + at, sequence, length);
     for (int32_t i = 0; i < length; i++) {
-        chains->residue[at + i] = (meros_residue_id){.number = i + 1};
+        chains->residue[at + i].number = i + 1;
         chains->plddt[at + i] = 0;
     }
     return at;

@@ -106,11 +106,19 @@ meros_status meros_output_cut(meros_output *output, int64_t size, meros_error *e
     return is_cut ? MEROS_OK : cannot_write(output, err);
 }
 
+static meros_status check(const meros_output *output, meros_error *err)
+{
+    if (fflush(output->file) != 0) return cannot_write(output, err);
+    if (!ferror(output->file)) return MEROS_OK;
+    /* A stream remembers that a write failed, but not why, and other calls may have failed since. */
+    if (errno != ENOSPC && errno != EDQUOT && errno != EFBIG && errno != EPIPE && errno != ENOMEM) errno = EIO;
+    return cannot_write(output, err);
+}
+
 meros_status meros_outputs_check(meros_output *outputs, int count, meros_error *err)
 {
     for (int i = 0; i < count; i++)
-        if (outputs[i].file && (fflush(outputs[i].file) != 0 || ferror(outputs[i].file)))
-            return cannot_write(&outputs[i], err);
+        if (outputs[i].file && check(&outputs[i], err)) return err->status;
     return MEROS_OK;
 }
 

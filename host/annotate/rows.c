@@ -39,6 +39,8 @@ bool meros_row_next(meros_row_reader *reader, meros_row *row)
     if (is_sane && !meros_buffer_reserve(&reader->text, numbers->text_bytes))
         meros_out_of_memory(&reader->error);
     else if (!is_sane || !read_texts(reader, row))
-        meros_fail(&reader->error, MEROS_E_IO, "%s: is damaged or unreadable; remove it to start again", reader->path);
+        meros_fail(&reader->error, MEROS_E_IO,
+                   ferror(reader->file) ? "%s: cannot read: %m" : "%s: is damaged; remove it to start again",
+                   reader->path);
     return !reader->error.status;
 }

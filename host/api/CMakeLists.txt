@@ -32,7 +32,7 @@ target_link_options(meros_static INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath,$<I
 target_link_libraries(meros_shared PRIVATE PkgConfig::io_libraries OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS}
   $<$<BOOL:${GEMMI_LIBRARY}>:${GEMMI_LIBRARY}>)
 # It stays loaded, since OpenMP's threads and the modules' handlers outlive their calls.
-target_link_options(meros_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+target_link_options(meros_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(meros_shared PROPERTIES EXPORT_NAME meros INSTALL_RPATH $ORIGIN/meros/${PROJECT_VERSION})
 if(NOT SKBUILD) # a wheel has no links, and would hold three copies
   set_target_properties(meros_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -368,8 +368,8 @@ static meros_status add_chain(const meros_atom_model *model, meros_span name, me
         memcpy(chains->ca + 3 * (first + i), r->xyz[ATOM_CA], sizeof r->xyz[ATOM_CA]);
         chains->sequence[first + i] = r->letter == MEROS_UNLISTED ? 'X' : r->letter;
         /* Any other mark would be misread in a chopping. */
-        chains->residue[first + i] =
-            (meros_residue_id){r->id.number, meros_is_letter(r->id.insertion) ? r->id.insertion : '\0'};
+        chains->residue[first + i].number = r->id.number;
+        if (meros_is_letter(r->id.insertion)) chains->residue[first + i].insertion = r->id.insertion;
         chains->plddt[first + i] = isfinite(r->b_factor) ? scale * r->b_factor : 0;
     }
     const bool needs_backbone = model->inputs->needs_backbone;
