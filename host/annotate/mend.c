@@ -94,8 +94,7 @@ static void propose_split(mender *m, int32_t p, meros_stretch apart)
     gather(m, p, 0, apart.first);
     gather(m, p, apart.end, length);
     split.new[1] = add_piece(m, chain, MEROS_CUT_SPLIT);
-    for (int i = 0; !m->failed && i < 2; i++)
-        meros_piece_at(m->pieces, split.new[i])->parent_cut = meros_piece_at(m->pieces, p)->cut;
+    for (int i = 0; !m->failed && i < 2; i++) meros_piece_at(m->pieces, split.new[i])->parent = p;
     meros_buffer_append(&m->changes, &split, sizeof split);
 }
 
@@ -160,13 +159,10 @@ static bool was_proposed(const mender *m, size_t since, change join)
     return false;
 }
 
-/* Whether the last round's splits made the two one after the other. Between two rounds, and between parents of two
- * kinds, lie the pieces of other chains, if the batch has any; so there the order must not count. */
-static bool were_just_parted(const mender *m, int32_t p, int32_t other)
+static bool were_parted(const mender *m, int32_t p, int32_t other)
 {
     const meros_piece *a = meros_piece_at(m->pieces, p), *b = meros_piece_at(m->pieces, other);
-    return MIN(p, other) >= m->fresh && abs(p - other) == 1 && a->cut == MEROS_CUT_SPLIT && b->cut == MEROS_CUT_SPLIT &&
-           a->parent_cut == b->parent_cut;
+    return a->cut == MEROS_CUT_SPLIT && b->cut == MEROS_CUT_SPLIT && a->parent == b->parent;
 }
 
 /* Neighbours follow each other along the chain. A domain in several stretches meets some of them twice. */
@@ -181,7 +177,7 @@ static void propose_joins(mender *m, int32_t chain)
         if (r - last_owned - 1 > LONGEST_LINKER) before = earlier = -1;
         last_owned = r;
         if (p == before) continue;
-        if (before >= 0 && MAX(p, before) >= m->fresh && !were_just_parted(m, before, p)) {
+        if (before >= 0 && MAX(p, before) >= m->fresh && !were_parted(m, before, p)) {
             const change pair = {.old = {before, p, -1}}, triple = {.old = {earlier, before, p}};
             if ((may_be_a_part(m, before) || may_be_a_part(m, p)) && !was_proposed(m, since, pair))
                 propose_join(m, chain, pair);

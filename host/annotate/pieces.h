@@ -25,9 +25,10 @@ typedef struct {
 
 typedef struct {
     int32_t chain;
-    meros_cut cut, parent_cut; /* the second is of the piece that it was split from */
-    bool is_domain;            /* of the chain's present parse */
-    float plddt;               /* NaN if the chain has none */
+    meros_cut cut;
+    int32_t parent; /* the piece that it was split from, if it was */
+    bool is_domain; /* of the chain's present parse */
+    float plddt;    /* NaN if the chain has none */
     meros_contacts contacts;
 
     meros_vote *votes; /* its nearest rows while more may be aligned, and then its best few, best first */
