@@ -51,3 +51,5 @@ foreach(file ${test_files})
     add_meros_test(${name} ${command})
   endif()
 endforeach()
+# It mostly waits, so it starts first and others run beside it.
+set_tests_properties(serve_limits PROPERTIES COST 1000)
