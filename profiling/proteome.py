@@ -6,15 +6,13 @@ import gzip
 import itertools
 import json
 import os
-import random
-import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import sets
+from kills import kill_at_random
 from measure import time_once
 
 HERE = Path(__file__).resolve().parent
@@ -46,27 +44,20 @@ def show_tenfold(case: str, models: Sequence[Model], count: int, tar: Path, comm
     )
 
 
-def kill_at_random(command: Sequence[object], folder: Path, kills: int) -> str:
-    words = list(map(str, command))
-    seconds, _ = time_once([*words, folder / "whole"])
+def try_kills(command: Sequence[object], folder: Path, kills: int) -> str:
+    seconds, _ = time_once([*command, folder / "whole"])
     expected = [(folder / f"whole{suffix}").read_bytes() for suffix in TABLES]
-    moments, left, resumed, finished = random.Random(0), kills, 0, 0
-    while left >= 0:
-        process = subprocess.Popen([*words, folder / "killed"], stderr=subprocess.PIPE, text=True)
-        try:
-            said = process.communicate(timeout=moments.uniform(0, seconds * 0.6) if left else None)[1]
-        except subprocess.TimeoutExpired:
-            process.send_signal(moments.choice((signal.SIGKILL, signal.SIGTERM)))
-            said = process.communicate()[1]
-        resumed += "resuming after" in said
-        left -= process.returncode < 0 or not left
-        if process.returncode >= 0:
-            finished += 1
-            if process.returncode or [(folder / f"killed{suffix}").read_bytes() for suffix in TABLES] != expected:
-                sys.exit(f"a run that was killed ended otherwise than an unbroken one:\n{said}")
+    ends = []
+
+    def check(has_finished: bool) -> None:
+        ends.append(has_finished)
+        if has_finished and [(folder / f"killed{suffix}").read_bytes() for suffix in TABLES] != expected:
+            sys.exit("a run that was killed ended otherwise than an unbroken one")
+
+    resumed = kill_at_random([*command, folder / "killed"], kills, seconds * 0.6, check)
     if not resumed:
         sys.exit("no run resumed, so nothing was shown; give more --models")
-    return f"{kills} kills: {resumed} runs resumed, and the {finished} that ended gave the unbroken run's bytes."
+    return f"{kills} kills: {resumed} runs resumed, and the {sum(ends)} that ended gave the unbroken run's bytes."
 
 
 def main() -> None:
@@ -104,7 +95,7 @@ def main() -> None:
             show_tenfold("12-residue chains", scraps, 22_000, tar, [*annotate, folder / "out"])
         if options.kills:
             pack(tar, traces, count)
-            print(f"\n{kill_at_random([*annotate, '--candidates', 5], folder, options.kills)}")
+            print(f"\n{try_kills([*annotate, '--candidates', 5], folder, options.kills)}")
 
 
 if __name__ == "__main__":

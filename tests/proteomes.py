@@ -1,8 +1,6 @@
 """Inputs for the tests of whole runs: several batches of chains, with tiny domains so that they are quick."""
 
 import json
-import random
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -44,22 +42,3 @@ def wait_for(condition, what, seconds=120):
 
 def start(*arguments, **options):
     return subprocess.Popen([MEROS, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options)
-
-
-def kill_at_random(arguments, kills, seconds, check):
-    """Kills a command at seeded moments within `seconds`, and runs it again. Calls `check` after each end, with
-    whether the run had finished. Returns how many runs went on from an earlier one."""
-    moments, resumed = random.Random(1), 0
-    while True:
-        process = start(*arguments)
-        try:
-            process.wait(moments.uniform(0, seconds) if kills else None)
-        except subprocess.TimeoutExpired:
-            process.send_signal(moments.choice((signal.SIGKILL, signal.SIGTERM)))
-        said = process.communicate()[1]
-        assert process.returncode in (0, 3) or process.returncode < 0, said
-        resumed += "resuming after" in said
-        check(process.returncode >= 0)
-        if not kills:
-            return resumed
-        kills -= process.returncode < 0

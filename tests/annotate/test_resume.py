@@ -5,9 +5,10 @@ import resource
 import time
 from pathlib import Path
 
-from proteomes import OPTIONS, TABLES, kill_at_random, make_proteome, record, start, tables, wait_for
+from kills import kill_at_random
+from proteomes import OPTIONS, TABLES, make_proteome, record, start, tables, wait_for
 from structures import InFolder, pdb, walk, write
-from support import main, meros
+from support import MEROS, main, meros
 
 CHAINS = 120
 
@@ -38,7 +39,7 @@ class Resume(InFolder):
                 for path in Path().glob("out*"):
                     path.unlink()
 
-        self.assertGreater(kill_at_random(("annotate", "-d", "cpu", *arguments, "out"), 30, seconds, check), 0)
+        self.assertGreater(kill_at_random((MEROS, "annotate", "-d", "cpu", *arguments, "out"), 30, seconds, check), 0)
 
     def test_full_disk(self):
         arguments = (*OPTIONS, "proteome.tar", "db")

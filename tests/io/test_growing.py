@@ -8,8 +8,8 @@ import time
 import zlib
 from pathlib import Path
 
+from kills import kill_at_random
 from merizo_databases import WEIGHTS, search
-from proteomes import kill_at_random
 from structures import Database, InFolder, pdb, tar, walk, write
 from support import MEROS, main, meros
 
@@ -61,7 +61,7 @@ class Growing(InFolder):
                     self.assertEqual(now, after)
                 self.assertTrue(before.items() <= now.items() or after.items() <= now.items())
 
-            kill_at_random(["createdb", *options, "many.tar", "got/db"], 6, seconds, check)
+            kill_at_random([MEROS, "createdb", *options, "many.tar", "got/db"], 6, seconds, check)
 
     def test_full_disk(self):
         write("many.tar", tar({f"m{row // 7:03}A0{row % 7 + 1}.pdb": pdb(walk(10, row % 9)) for row in range(1000)}))
