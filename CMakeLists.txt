@@ -37,8 +37,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(MEROS_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/meros/${PROJECT_VERSION})
 set(CMAKE_BUILD_RPATH $ORIGIN)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../${MEROS_MODULE_DIR})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# What is installed is linked with its final run path. CMake would else keep room for that in empty entries, which
+# make the loader take libraries from the working directory.
+function(meros_set_run_path target)
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${ARGN}")
+endfunction()
 
 include_directories(${PROJECT_SOURCE_DIR} include)
 add_compile_definitions(_GNU_SOURCE)

@@ -33,7 +33,8 @@ target_link_libraries(meros_shared PRIVATE PkgConfig::io_libraries OpenMP::OpenM
   $<$<BOOL:${GEMMI_LIBRARY}>:${GEMMI_LIBRARY}>)
 # It stays loaded, since OpenMP's threads and the modules' handlers outlive their calls.
 target_link_options(meros_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
-set_target_properties(meros_shared PROPERTIES EXPORT_NAME meros INSTALL_RPATH $ORIGIN/meros/${PROJECT_VERSION})
+set_target_properties(meros_shared PROPERTIES EXPORT_NAME meros)
+meros_set_run_path(meros_shared $ORIGIN/meros/${PROJECT_VERSION} $ORIGIN)
 if(NOT SKBUILD) # a wheel has no links, and would hold three copies
   set_target_properties(meros_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
   install(TARGETS meros_static EXPORT meros)

@@ -7,8 +7,8 @@ find_package(CUDAToolkit 12 REQUIRED)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS *.cu)
 add_library(meros-cuda MODULE ${kernel_sources} libraries/runtime.c libraries/cublas.c)
-set_target_properties(meros-cuda PROPERTIES PREFIX "" CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
-  INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+set_target_properties(meros-cuda PROPERTIES PREFIX "" CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+meros_set_run_path(meros-cuda ${CUDAToolkit_LIBRARY_DIR})
 target_compile_options(meros-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
 target_link_libraries(meros-cuda PRIVATE meros_arena CUDA::cudart_static CUDA::cublasLt)
 install(TARGETS meros-cuda DESTINATION ${MEROS_MODULE_DIR})
@@ -19,6 +19,7 @@ find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} PATH_SUFFIXES li
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
   add_library(meros-nccl MODULE libraries/nccl.c)
   set_target_properties(meros-nccl PROPERTIES PREFIX "")
+  meros_set_run_path(meros-nccl ${CUDAToolkit_LIBRARY_DIR})
   target_include_directories(meros-nccl SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
   target_link_libraries(meros-nccl PRIVATE meros_base CUDA::cudart_static ${NCCL_LIBRARY})
   install(TARGETS meros-nccl DESTINATION ${MEROS_MODULE_DIR})

@@ -76,6 +76,16 @@ class Installed(unittest.TestCase):
         for link in filter(Path.is_symlink, self.prefix.rglob("*")):
             self.assertTrue(link.resolve(strict=True).is_relative_to(self.prefix), link)
 
+    def test_no_library_comes_from_the_working_directory(self):
+        built = [BUILD / "meros", *BUILD.glob("*.so")]
+        for path in [*built, self.prefix / "bin/meros", *self.prefix.rglob("*.so")]:
+            for folders in re.findall(r"Library r(?:un)?path: \[(.*)\]", run("readelf", "-d", path)):
+                for folder in folders.split(":"):
+                    self.assertRegex(folder, r"^(/|\$ORIGIN)", path)
+        Path("planted").mkdir()
+        Path("planted/libm.so.6").write_text("not a library")
+        run("env", "-C", "planted", BUILD / "meros", "--version")
+
     def test_what_else_is_there(self):
         names = {path.name for path in self.shipped}
         self.assertLessEqual({"meros.1", "meros.bash", "_meros", "meros.fish", "py.typed", "library.md"}, names)
