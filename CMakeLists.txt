@@ -60,6 +60,7 @@ if(MEROS_SANITIZE MATCHES thread) # the loader would choose among clones before 
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 
+find_package(Iconv REQUIRED) # part of glibc, but conda-forge's header hides that one
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

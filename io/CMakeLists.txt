@@ -5,7 +5,7 @@ endif()
 add_library(meros_io STATIC ${sources})
 
 pkg_check_modules(io_libraries REQUIRED IMPORTED_TARGET GLOBAL jansson libarchive libdeflate libxxhash zlib libcrypto)
-target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries OpenMP::OpenMP_C Threads::Threads)
+target_link_libraries(meros_io PUBLIC meros_base PkgConfig::io_libraries Iconv::Iconv OpenMP::OpenMP_C Threads::Threads)
 if(MEROS_PROGRAM)
   pkg_check_modules(io_program_libraries REQUIRED IMPORTED_TARGET cairo-pdf libcurl)
   target_link_libraries(meros_io PUBLIC PkgConfig::io_program_libraries)

@@ -17,6 +17,10 @@ if(GEMMI_LIBRARY)
   cmake_path(GET GEMMI_LIBRARY PARENT_PATH gemmi_folder)
   list(APPEND needed -L${gemmi_folder} -lgemmi_cpp)
 endif()
+if(NOT Iconv_IS_BUILT_IN)
+  cmake_path(GET Iconv_LIBRARY PARENT_PATH iconv_folder)
+  list(APPEND needed -L${iconv_folder} -liconv)
+endif()
 list(APPEND needed ${OpenMP_C_FLAGS} -lstdc++ -lm -ldl -pthread)
 
 add_library(meros_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/meros.o)
@@ -29,8 +33,8 @@ endforeach()
 target_link_libraries(meros_static INTERFACE ${needed})
 target_link_options(meros_static INTERFACE $<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${MEROS_MODULE_DIR}>)
 
-target_link_libraries(meros_shared PRIVATE PkgConfig::io_libraries OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS}
-  $<$<BOOL:${GEMMI_LIBRARY}>:${GEMMI_LIBRARY}>)
+target_link_libraries(meros_shared PRIVATE PkgConfig::io_libraries Iconv::Iconv OpenMP::OpenMP_C Threads::Threads
+  ${CMAKE_DL_LIBS} $<$<BOOL:${GEMMI_LIBRARY}>:${GEMMI_LIBRARY}>)
 # It stays loaded, since OpenMP's threads and the modules' handlers outlive their calls.
 target_link_options(meros_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(meros_shared PROPERTIES EXPORT_NAME meros)

@@ -38,6 +38,7 @@ requirements:
     - libcurl
     - libdeflate
     - libgomp
+    - libiconv
     - libmicrohttpd
     - openssl
     - python
