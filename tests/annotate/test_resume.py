@@ -39,7 +39,8 @@ class Resume(InFolder):
                 for path in Path().glob("out*"):
                     path.unlink()
 
-        self.assertGreater(kill_at_random((MEROS, "annotate", "-d", "cpu", *arguments, "out"), 30, seconds, check), 0)
+        command = (MEROS, "annotate", "-d", "cpu", *arguments, "out")
+        self.assertGreater(kill_at_random(command, 30, seconds, check, status=3), 0)
 
     def test_full_disk(self):
         arguments = (*OPTIONS, "proteome.tar", "db")
