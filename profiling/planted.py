@@ -62,9 +62,10 @@ def write_background(folder: Path, rows: int, random: np.random.Generator) -> No
 
 def plant(files: dict[str, int], row: int, unit: NDArray[np.float32], ca: NDArray[np.float32]) -> None:
     coarse, rounding = rounded(unit[None])
-    fixed = (unit, coarse, rounding, np.int32(len(ca)), np.int64(row), np.bytes_(f"{f'row{row}':32}\n"))
+    length, chain, name = np.int32(len(ca)), np.int64(row), f"{f'row{row}':32}\n"
+    fixed = (unit.tobytes(), coarse.tobytes(), rounding.tobytes(), length.tobytes(), chain.tobytes(), name.encode())
     for (key, size), value in zip(FIXED.items(), fixed, strict=True):
-        os.pwrite(files[key], value.tobytes(), row * size)
+        os.pwrite(files[key], value, row * size)
     description = f"row{row}\0row{row}\0" + f"1-{len(ca)}\0\0" + "0\0"
     for key, record in zip(RECORDS, (b"A" * len(ca), ca.tobytes(), b"{ }", description.encode()), strict=True):
         start = row * RECORD_BYTES[key]
