@@ -18,6 +18,11 @@ typedef struct meros_device meros_device;
 typedef struct meros_network_ops meros_network_ops; /* kernels/network_ops.h */
 typedef struct meros_scan_ops meros_scan_ops;       /* kernels/scan_ops.h */
 
+enum {
+    MEROS_SINGLE_RADIUS = 1000, /* angstroms from a chain's centre, within which it can be aligned in floats */
+    MEROS_TOO_WIDE = -1
+};
+
 /* All on the host. */
 typedef struct {
     meros_batch queries, targets;
@@ -59,8 +64,11 @@ typedef struct {
 
     const meros_network_ops *network;
     const meros_scan_ops *scan;
-    /* TM-align on every pair. Returns when the results are there. */
+    /* TM-align on every pair. Returns when the results are there. A pair with a chain past MEROS_SINGLE_RADIUS gets
+     * only an ali_len of MEROS_TOO_WIDE. */
     void (*align)(meros_device *device, const meros_align_job *job);
+    /* The same in double precision, for any pair. NULL on a card. */
+    void (*align_wide)(meros_device *device, const meros_align_job *job);
 } meros_ops;
 
 struct meros_device {

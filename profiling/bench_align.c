@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "host/devices/aligning.h"
 #include "profiling/bench.h"
 
 typedef struct {
@@ -15,8 +16,7 @@ static void run(void *context)
 {
     const timed_job *timed = context;
     meros_error err;
-    timed->device->ops->align(timed->device, &timed->job);
-    bench_require(meros_device_finish(timed->device, &err), &err);
+    bench_require(meros_device_align(timed->device, &timed->job, &err), &err);
 }
 
 /* Random pairs, whose queries are among the first `queries` structures. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "host/devices/aligning.h"
 #include "host/devices/sharing.h"
 
 enum {
@@ -249,8 +250,7 @@ static meros_status align_some(void *context, meros_hand *hand, int64_t first, i
     some.pairs += first;
     some.results += first;
     if (some.partner_offset) some.partner_offset += first;
-    hand->device->ops->align(hand->device, &some);
-    return meros_device_finish(hand->device, err);
+    return meros_device_align(hand->device, &some, err);
 }
 
 /* A second stream would put more warps on a multiprocessor than its instruction cache serves. */

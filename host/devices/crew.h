@@ -31,7 +31,7 @@ int64_t meros_crew_job_pairs(const meros_crew *crew);
 meros_status meros_crew_load_segmenter(meros_crew *crew, const meros_weights *weights, meros_error *err);
 meros_status meros_crew_load_embedder(meros_crew *crew, const meros_weights *weights, meros_error *err);
 
-/* As meros_segmenter_run, meros_embedder_run and the `align` operator. */
+/* As meros_segmenter_run, meros_embedder_run and meros_device_align. */
 meros_status meros_crew_segment(meros_crew *crew, const meros_batch *batch, const meros_segment_options *options,
                                 int32_t *domain, float *confidence, meros_error *err);
 meros_status meros_crew_embed(meros_crew *crew, const meros_batch *batch, float *embeddings, meros_error *err);

@@ -29,9 +29,15 @@ TEAM_INLINE lanes_point column_form(const lanes_transform *t, lanes_point y, flo
     return column;
 }
 
+TEAM_INLINE floats squared_norm(lanes_point x)
+{
+    return x.at[0] * x.at[0] + x.at[1] * x.at[1] + x.at[2] * x.at[2];
+}
+
+/* The stored norm is only a float. */
 TEAM_INLINE floats cell_nearness(lanes_point row, lanes_point column)
 {
-    floats apart = row.at[3] + column.at[3];
+    floats apart = (IN_DOUBLE ? squared_norm(row) : row.at[3]) + column.at[3];
     EACH_AXIS (a) apart += row.at[a] * column.at[a];
     return lanes_reciprocal(apart);
 }
@@ -51,7 +57,7 @@ typedef struct {
 TEAM_INLINE void advance(wavefront *f, lanes_point row, edge_cell left, scoring s, const int width, const int terms)
 {
     const floats kind = row.at[3];
-    if (terms == PAID_GAPS_AND_KINDS) row.at[3] = row.at[0] * row.at[0] + row.at[1] * row.at[1] + row.at[2] * row.at[2];
+    if (terms == PAID_GAPS_AND_KINDS) row.at[3] = squared_norm(row);
     floats diagonal = f->corner;
     f->corner = lanes_shift(f->value[width - 1], left.value);
     floats beside = terms == FREE_GAPS ? f->corner : lanes_shift(f->offer[width - 1], left.offer);

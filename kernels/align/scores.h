@@ -75,6 +75,21 @@ TEAM_INLINE int prune_and_score(meros_alignment *result, const workspace *w, int
     return count;
 }
 
+TEAM_INLINE void clear_partners(int32_t *partner, const workspace *w)
+{
+    if (partner)
+        TEAM_FOR (i, w->query.length) partner[i] = -1;
+    team_sync();
+}
+
+/* All of it is written, since all is downloaded. */
+TEAM_INLINE void report_too_wide(meros_alignment *result, int32_t *partner, const workspace *w)
+{
+    clear_partners(partner, w);
+    const meros_alignment none = {0, 0, 0, MEROS_TOO_WIDE, 0, {{{0}}, {0}}, {{{0}}, {0}}};
+    if (team_member() == 0) *result = none;
+}
+
 /* Of the pruned alignment, given both sequences. */
 TEAM_INLINE void report_matches(meros_alignment *result, int32_t *partner, const workspace *w, int count,
                                 const char *query, const char *target)
@@ -82,9 +97,7 @@ TEAM_INLINE void report_matches(meros_alignment *result, int32_t *partner, const
     superpose_matches(w->transform, w, w->matches, count);
     float squares = 0;
     int identical = 0;
-    if (partner)
-        TEAM_FOR (i, w->query.length) partner[i] = -1;
-    team_sync();
+    clear_partners(partner, w);
     TEAM_FOR (k, count) {
         const match m = w->matches[k];
         squares += squared_deviation(w, w->transform, m);

@@ -64,9 +64,9 @@ TEAM_CALL float search_superposition(meros_transform *best, const workspace *w, 
         for (int round = 0;; round++) {
             const floats before = m.x[0] + m.count;
             const floats score = weigh_matches(&m, w, count, &t, plan.d0, plan.reach, cutoff);
-            const float most = lanes_greatest(score);
+            const real most = lanes_greatest(score);
             if (most > record || record < 0) {
-                record = fmaxf(most, 0);
+                record = fmaxf((float)most, 0);
                 store_transform(best, &t, lanes_first(score >= most));
             }
             if (round == plan.rounds || (round > 0 && !lanes_any(m.x[0] + m.count != before))) break;

@@ -16,6 +16,12 @@ typedef struct {
     floats count, x[3], y[3], xy[3][3];
 } moments;
 
+/* What rounding may do to the eigenvalue, and the least slope and quaternion that go with that. The turn about a
+ * long axis shows in the gap to the next eigenvalue, which is the squared ratio of thickness to length. */
+#define ROOT_MARGIN (IN_DOUBLE ? 1e-10F : 1e-5F)
+#define LEAST_SLOPE (IN_DOUBLE ? 2e-9F : 2e-4F)
+#define LEAST_QUATERNION (IN_DOUBLE ? 1e-28F : 1e-18F)
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define EACH_AXIS(a) UNROLL for (int a = 0; a < 3; a++)
 
@@ -158,7 +164,7 @@ TEAM_INLINE floats leading_eigenvalue(floats s[3][3])
     for (int step = 0; step < 5; step++) {
         const floats excess = root * root - 1, slope = root * excess - 2 * determinant;
         root -= (0.25F * excess * excess - 2 * determinant * root - cofactors) *
-                lanes_reciprocal(lanes_max(slope, spread(2e-4F)));
+                lanes_reciprocal(lanes_max(slope, spread(LEAST_SLOPE)));
     }
     return root;
 }
@@ -194,7 +200,7 @@ TEAM_INLINE void multiply(floats out[4], floats m[4][4], const floats v[4])
 TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
 {
     /* Just above the eigenvalue, so that the adjugate does not vanish at a double root. */
-    const floats root = leading_eigenvalue(s) + 1e-5F;
+    const floats root = leading_eigenvalue(s) + ROOT_MARGIN;
     floats n[4][4], inverse[4][4], column[4];
     n[0][0] = root - (s[0][0] + s[1][1] + s[2][2]);
     EACH_AXIS (a) {
@@ -219,7 +225,7 @@ TEAM_INLINE void best_quaternion(floats q[4], floats s[3][3])
     multiply(q, n, sharper);
     UNROLL
     for (int i = 0; i < 4; i++) q[i] = 2 * root * sharper[i] - q[i];
-    q[0] += 1e-18F;
+    q[0] += LEAST_QUATERNION;
 }
 
 /* The transform that brings x nearest to y. */

@@ -4,6 +4,7 @@
  * thread: a single member, which holds all LANES lanes in a SIMD register. `floats`, `ints` and `flags` have a
  * value per lane and take C's operators, but for ?: and !. Control flow is the same in every member, except
  * within TEAM_FOR and under team_member(). What one member stores, others may read after team_sync().
+ * A lane of `floats` is a `real`: a float, or a double in the CPU's build for wide chains.
  *
  * Members
  *   TEAM_FOR(i, n)                shares i = 0 .. n - 1 among them
@@ -39,6 +40,8 @@
 #else
 #include "kernels/align/team_simd.h"
 #endif
+
+enum { IN_DOUBLE = sizeof(real) == sizeof(double) };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define TEAM_FOR(i, n) MEMBER_LOOP for (int i = team_member(); i < (n); i += TEAM_SIZE)

@@ -3,20 +3,10 @@
 #define MEROS_ALIGN_TEAM_SIMD_H
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
-#include "kernels/cpu/ops/simd.h"
+#include "kernels/cpu/level.h"
 
-/* The lists are the shuffles of lanes_shift and points_down. */
-#if defined(__AVX512F__)
-#define LANES_SHIFTED 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14
-#define LANES_REVERSED 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
-#elif defined(__AVX2__)
-#define LANES_SHIFTED 8, 0, 1, 2, 3, 4, 5, 6
-#define LANES_REVERSED 7, 6, 5, 4, 3, 2, 1, 0
-#else
-#define LANES_SHIFTED 4, 0, 1, 2
-#define LANES_REVERSED 3, 2, 1, 0
-#endif
 enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 
 #define TEAM_INLINE ALWAYS_INLINE
@@ -29,17 +19,28 @@ enum { TEAM_SIZE = 1, FEATURE_BYTES = 0 };
 #define UNROLL UNROLLED
 #define NO_UNROLL _Pragma("GCC unroll 1")
 
-typedef vfloat floats;
-typedef vint ints, flags;
-typedef vbits bitsets;
+#ifdef MEROS_ALIGN_IN_DOUBLE
+#define REAL_BYTES 8
+#include "kernels/align/lanes_double.h"
+#else
+#define REAL_BYTES 4
+#include "kernels/align/lanes_single.h"
+#endif
 
-#define spread vsplat
-#define lanes_load vload
-#define lanes_store vstore
-#define lanes_choose vselect
-#define lanes_max vmax
-#define lanes_min vmin
-#define lanes_sum vsum
+/* The shuffles of lanes_shift and points_down. */
+#if VECTOR_BYTES / REAL_BYTES == 16
+#define LANES_SHIFTED 16, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14
+#define LANES_REVERSED 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
+#elif VECTOR_BYTES / REAL_BYTES == 8
+#define LANES_SHIFTED 8, 0, 1, 2, 3, 4, 5, 6
+#define LANES_REVERSED 7, 6, 5, 4, 3, 2, 1, 0
+#elif VECTOR_BYTES / REAL_BYTES == 4
+#define LANES_SHIFTED 4, 0, 1, 2
+#define LANES_REVERSED 3, 2, 1, 0
+#else
+#define LANES_SHIFTED 2, 0
+#define LANES_REVERSED 1, 0
+#endif
 
 TEAM_INLINE int team_member(void)
 {
@@ -152,7 +153,7 @@ TEAM_INLINE ints lanes_min_int(ints a, int b)
 
 TEAM_INLINE floats lanes_abs(floats value)
 {
-    return (floats)((ints)value & INT32_MAX);
+    return (floats)((bitsets)value & (~(bitsets){0} >> 1));
 }
 
 TEAM_INLINE floats lanes_reciprocal(floats value)
@@ -162,7 +163,7 @@ TEAM_INLINE floats lanes_reciprocal(floats value)
 
 TEAM_INLINE floats lanes_rsqrt(floats value)
 {
-    return 1 / vsqrt(value);
+    return 1 / lanes_sqrt(value);
 }
 
 TEAM_INLINE floats lanes_to_float(ints value)
@@ -170,16 +171,16 @@ TEAM_INLINE floats lanes_to_float(ints value)
     return __builtin_convertvector(value, floats);
 }
 
-TEAM_INLINE float lanes_greatest(floats value)
+TEAM_INLINE real lanes_greatest(floats value)
 {
-    float most = value[0];
+    real most = value[0];
     for (int l = 1; l < LANES; l++) most = value[l] > most ? value[l] : most;
     return most;
 }
 
 TEAM_INLINE bool lanes_any(flags condition)
 {
-    int32_t any = 0;
+    __typeof__(condition[0]) any = 0;
     for (int l = 0; l < LANES; l++) any |= condition[l];
     return any != 0;
 }
@@ -193,7 +194,7 @@ TEAM_INLINE int lanes_first(flags condition)
 
 TEAM_INLINE float lanes_at(floats value, int lane)
 {
-    return value[lane];
+    return (float)value[lane];
 }
 
 TEAM_INLINE floats lanes_shift(floats value, float first)
@@ -203,17 +204,19 @@ TEAM_INLINE floats lanes_shift(floats value, float first)
 
 TEAM_INLINE float last_lane(floats value)
 {
-    return value[LANES - 1];
+    return (float)value[LANES - 1];
 }
 
 TEAM_INLINE bitsets lanes_push_sign(bitsets bits, floats value)
 {
-    return (bits + bits) | (bitsets)value >> 31;
+    return (bits + bits) | (bitsets)value >> (8 * REAL_BYTES - 1);
 }
 
 TEAM_INLINE void lanes_store_bits(uint32_t *memory, bitsets bits)
 {
-    memcpy(memory, &bits, sizeof bits);
+    typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+    const words low = __builtin_convertvector(bits, words);
+    memcpy(memory, &low, sizeof low);
 }
 
 #endif

@@ -25,7 +25,7 @@ template <typename Pointer> struct global_pointer {
 };
 #define STORED(type) global_pointer<type>
 
-typedef float floats;
+typedef float real, floats;
 typedef int32_t ints;
 typedef uint32_t bitsets;
 typedef bool flags;

@@ -45,9 +45,9 @@ TEAM_CALL diagonal thread_pieces(const workspace *w, span query, span target, in
                                      lanes_cursor(skip_points(w->target.ca, target.first + first), 0), end - first,
                                      stride, false};
         const floats score = lanes_choose(lane_index() + shift <= last, quick_score(source, w->d0), spread(-1));
-        const float most = lanes_greatest(score);
+        const real most = lanes_greatest(score);
         if (most > record) {
-            record = most;
+            record = (float)most;
             best = shift + lanes_first(score >= most);
         }
     }

@@ -150,6 +150,10 @@ TEAM_INLINE void align_pair(meros_alignment *result, int32_t *partner, workspace
     team_sync();
     NO_UNROLL
     for (int side = 0; side < 2; side++) load_chain(side ? &w->target : &w->query, side ? target.ca : query.ca);
+    if (!IN_DOUBLE && fmaxf(w->query.radius, w->target.radius) > MEROS_SINGLE_RADIUS) {
+        report_too_wide(result, partner, w);
+        return;
+    }
     const int count = prune_and_score(result, w, find_alignment(w));
     report_matches(result, partner, w, count, query.sequence, target.sequence);
 }

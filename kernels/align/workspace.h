@@ -2,12 +2,12 @@
  * that memory with the function that lays it out. */
 #ifndef MEROS_ALIGN_WORKSPACE_H
 #define MEROS_ALIGN_WORKSPACE_H
-#include "base/types.h"
 #include "kernels/align/team.h"
+#include "kernels/ops.h"
 
 enum {
-    MAX_WIDTH = 8,              /* columns of the dynamic programme that a lane holds */
-    MARGIN = MAX_WIDTH * LANES, /* points that may be read after a chain; before it, LANES */
+    MAX_WIDTH = IN_DOUBLE ? 4 : 8, /* columns of the dynamic programme that a lane holds */
+    MARGIN = MAX_WIDTH * LANES,    /* points that may be read after a chain; before it, LANES */
     MAX_FRAGMENT_PAIRS = 1024,
     MAX_TURNS = 12,
     MAX_VISITS = 5 + 3 * 2 * MAX_TURNS + 2 * 2 + 2 /* the five seeds, and the turns of each */
@@ -122,7 +122,7 @@ TEAM_ANYWHERE size_t lay_out(workspace *w, char *memory, int query_length, int t
     w->kept_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->best_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->features = (char *)carve(memory, &used, FEATURE_BYTES * (size_t)(shorter + LANES));
-    w->edge = (float *)carve(memory, &used, sizeof(float) * LANES * (query_length / 2 + 6));
+    w->edge = (float *)carve(memory, &used, sizeof(float) * (LANES < 4 ? 4 : LANES) * (query_length / 2 + 6));
     w->seed_scores = (float *)carve(memory, &used, sizeof(float) * MAX_FRAGMENT_PAIRS);
     w->visits = (visit *)carve(memory, &used, sizeof(visit) * MAX_VISITS);
     w->transform = (meros_transform *)carve(memory, &used, sizeof(meros_transform));

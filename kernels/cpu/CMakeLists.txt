@@ -25,7 +25,7 @@ endforeach()
 
 # Tracking the variables of the aligner's unrolled code for a debugger takes most of a sanitized build's time.
 if(MEROS_SANITIZE)
-  set_source_files_properties(ops/align.c PROPERTIES COMPILE_OPTIONS -g1)
+  set_source_files_properties(ops/align.c ops/align_wide.c PROPERTIES COMPILE_OPTIONS -g1)
 endif()
 
 # Checks on each step of the register tile would make the sanitized networks several times slower. Its loads and

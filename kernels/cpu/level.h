@@ -7,4 +7,15 @@
 #define LEVEL_EXPAND(name, level) LEVEL_PASTE(name, level)
 #define LEVELLED(name) LEVEL_EXPAND(name, MEROS_LEVEL)
 
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "host/devices/aligning.h"
 #include "tests/check.h"
 
 enum { MOST_CHAINS = 256, MOST_RESIDUES = 1 << 16, MOST_PAIRS = 256, MOST_PARTNERS = 1 << 17 };
@@ -51,16 +52,21 @@ static inline vector plus(vector u, double scale, vector v)
     return u;
 }
 
+static inline double dot(vector u, vector v)
+{
+    return u.at[0] * v.at[0] + u.at[1] * v.at[1] + u.at[2] * v.at[2];
+}
+
 static inline double squared(vector v)
 {
-    return v.at[0] * v.at[0] + v.at[1] * v.at[1] + v.at[2] * v.at[2];
+    return dot(v, v);
 }
 
 /* Rodrigues' formula, about a unit axis. */
 static inline vector turned(vector v, vector axis, double angle)
 {
     vector out = {{0}};
-    const double along = v.at[0] * axis.at[0] + v.at[1] * axis.at[1] + v.at[2] * axis.at[2];
+    const double along = dot(v, axis);
     for (int a = 0; a < 3; a++) {
         const int b = (a + 1) % 3, c = (a + 2) % 3;
         out.at[a] = v.at[a] * cos(angle) + (axis.at[b] * v.at[c] - axis.at[c] * v.at[b]) * sin(angle) +
@@ -157,8 +163,7 @@ static inline meros_align_job job_of(pair_list *list, const chain_set *set, bool
 static inline void run_job(meros_device *device, meros_align_job job)
 {
     meros_error err;
-    device->ops->align(device, &job);
-    require(meros_device_finish(device, &err), &err);
+    require(meros_device_align(device, &job, &err), &err);
 }
 
 static inline double tm_score(const chain_set *set, meros_pair pair, const int32_t *partner, const meros_transform *t,
@@ -179,30 +184,33 @@ static inline double tm_score(const chain_set *set, meros_pair pair, const int32
     return sum / length;
 }
 
-/* The greatest trace of s that a rotation can give, by turning about each axis in turn: no eigenvectors. */
-static inline double best_trace(double s[3][3])
+/* The greatest trace of s that a rotation can give, from its singular values (Kabsch). Jacobi's turns make the rows
+ * orthogonal, and then their lengths are those values. */
+static inline double best_trace(vector s[3])
 {
-    double best = 0;
-    for (int start = 0; start < 3; start++) {
-        for (int step = 0; step < 3000; step++) {
-            const int a = (step + start) % 3, b = (a + 1) % 3;
-            const double angle = step < 2 ? 2 : atan2(s[b][a] - s[a][b], s[a][a] + s[b][b]);
-            const double cosine = cos(angle), sine = sin(angle);
-            for (int k = 0; k < 3; k++) {
-                const double first = s[a][k];
-                s[a][k] = cosine * first + sine * s[b][k];
-                s[b][k] = cosine * s[b][k] - sine * first;
-            }
-        }
-        best = fmax(best, s[0][0] + s[1][1] + s[2][2]);
+    for (int step = 0; step < 60; step++) {
+        vector *u = s + step % 3, *v = s + (step + 1) % 3;
+        if (dot(*u, *v) == 0) continue;
+        const double tangent = tan(atan(2 * dot(*u, *v) / (squared(*u) - squared(*v))) / 2);
+        const double cosine = 1 / hypot(1, tangent);
+        const vector first = plus(*u, tangent, *v), second = plus(*v, -tangent, *u);
+        *u = plus((vector){{0}}, cosine, first);
+        *v = plus((vector){{0}}, cosine, second);
     }
-    return best;
+    double sum = 0, least = INFINITY, determinant = 0;
+    for (int a = 0; a < 3; a++) {
+        const int b = (a + 1) % 3, c = (a + 2) % 3;
+        sum += sqrt(squared(s[a]));
+        least = fmin(least, sqrt(squared(s[a])));
+        determinant += s[0].at[a] * (s[1].at[b] * s[2].at[c] - s[1].at[c] * s[2].at[b]);
+    }
+    return determinant < 0 ? sum - 2 * least : sum;
 }
 
 static inline double least_rmsd(const chain_set *set, meros_pair pair, const int32_t *partner, int count)
 {
-    vector x_mean = {{0}}, y_mean = {{0}};
-    double s[3][3] = {{0}}, squares = 0;
+    vector x_mean = {{0}}, y_mean = {{0}}, s[3] = {{{0}}};
+    double squares = 0;
     for (int i = 0; i < length_of(set, pair.query); i++) {
         if (partner[i] < 0) continue;
         x_mean = plus(x_mean, 1.0 / count, residue(set, pair.query, i));
@@ -213,7 +221,7 @@ static inline double least_rmsd(const chain_set *set, meros_pair pair, const int
         const vector x = plus(residue(set, pair.query, i), -1, x_mean);
         const vector y = plus(residue(set, pair.target, partner[i]), -1, y_mean);
         squares += squared(x) + squared(y);
-        for (int k = 0; k < 9; k++) s[k / 3][k % 3] += x.at[k / 3] * y.at[k % 3];
+        for (int a = 0; a < 3; a++) s[a] = plus(s[a], x.at[a], y);
     }
     return count ? sqrt(fmax(0, squares - 2 * best_trace(s)) / count) : 0;
 }

@@ -1,4 +1,5 @@
-/* tests/devices/test_align_odd.c - tiny, flat, mirrored, distant and huge molecules, and a pair that does not fit. */
+/* tests/devices/test_align_odd.c - tiny, flat, mirrored, distant, wide and huge molecules, and a pair that does not
+ * fit. */
 #include "tests/devices/alignments.h"
 
 static chain_set set = {.seed = 3};
@@ -98,6 +99,32 @@ static void check_distorted(meros_device *device)
     }
 }
 
+/* Two domains on a tether, beside narrow pairs: neither the turn about the long axis nor a distance may be lost to
+ * rounding. Each residue of the copy is `noise` from its place, which gives a score that the best must reach. */
+static void check_wide(meros_device *device)
+{
+    enum { DOMAIN = 40, LENGTH = 2 * DOMAIN };
+    const double tethers[] = {29000, 0, 10000, 4000, 0, 2100, 1900}, noise = 0.5, d0 = 1.24 * cbrt(LENGTH - 15) - 1.8;
+    const int count = is_emulated(device) ? 3 : (int)(sizeof tethers / sizeof *tethers);
+    list.count = 0;
+    for (int p = 0; p < count; p++) {
+        const int chain = add_protein(&set, LENGTH);
+        const vector along = random_direction(&set.seed);
+        for (int i = 0; i < LENGTH; i++)
+            set_residue(&set, chain, i, plus(residue(&set, chain, i), tethers[p] / (i < DOMAIN ? -2 : 2), along));
+        add_pair(&list, &set, chain, add_copy(&set, chain, 0, 0, noise, 10));
+    }
+    for (int fast = 0; fast <= !is_emulated(device); fast++) {
+        run_job(device, job_of(&list, &set, fast));
+        audit(&list, &set);
+        for (int p = 0; p < count; p++) {
+            const meros_alignment *r = list.results + p;
+            CHECK(r->ali_len == LENGTH && r->q_tm > 1 / (1 + noise * noise / (d0 * d0)) - 0.001 && r->rmsd < noise,
+                  "domains %g A apart: q_tm %g, rmsd %g over %d", tethers[p], r->q_tm, r->rmsd, r->ali_len);
+        }
+    }
+}
+
 /* A long chain against one of its domains, both ways round, and against itself. */
 static void check_long(meros_device *device, int length)
 {
@@ -135,6 +162,7 @@ int main(int argc, char **argv)
     check_small(device);
     check_distant(device);
     check_distorted(device);
+    check_wide(device);
     check_long(device, is_emulated(device) ? 300 : 10000);
     meros_device_close(device);
     return check_failures != 0;

@@ -114,7 +114,7 @@ class OddMolecules(unittest.TestCase):
     def test_alignments(self):
         rows = self.check(table(meros("align", "--format", PAIR_COLUMNS, "in", "in").stdout))
         score = {(row["query"], row["target"]): float(row["q_tm"]) for row in rows}
-        for name in set(self.names) - {"halves"}:  # whose turn about its long axis is lost to rounding
+        for name in self.names:
             self.assertEqual(score[name, name], 1, name)
         if IS_EMULATED:
             return

@@ -47,6 +47,7 @@ COMMANDS = {
     "annotate": "annotate --report chains db old",
     "cluster": "cluster db old",
     "align": "align --pairs pairs.tsv chains chains",
+    "align wide": "align --format q_tm,cigar wide.pdb c.pdb",
     "embed": "embed chains old",
     "classify": "classify chains",
     "boundaries": "boundaries --templates db --save-pieces --report proteins.fasta old",
@@ -64,6 +65,7 @@ def make_inputs():
     write("chains/a.pdb", pdb(a))
     write("chains/b.pdb", pdb(b))
     write("c.pdb", pdb(c))
+    write("wide.pdb", pdb([*c, *(b + 3000)]))
     write("formats/two.pdb", pdb(a) + pdb(b, chain="B"))
     write("formats/AF-P1-F1-model_v4.cif.gz", gzip.compress(cif(b).encode()))
     write("formats/packed.tar.gz", gzip.compress(tar({"x.pdb": pdb(c)})))

@@ -10,19 +10,20 @@
 #include <immintrin.h>
 #endif
 
+#include "kernels/cpu/level.h"
+
+enum { LANES = VECTOR_BYTES / sizeof(float) };
+
 /* NATIVE names the x86 intrinsic of this width; ZIP_LOW and ZIP_HIGH interleave halves of two vectors. */
 #if defined(__AVX512F__)
-enum { LANES = 16 };
 #define NATIVE(name) _mm512_##name
 #define ZIP_LOW 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define ZIP_HIGH 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #elif defined(__AVX2__)
-enum { LANES = 8 };
 #define NATIVE(name) _mm256_##name
 #define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
 #define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
 #else
-enum { LANES = 4 };
 #ifdef __x86_64__
 #define NATIVE(name) _mm_##name
 #endif
@@ -34,9 +35,6 @@ typedef float vfloat __attribute__((vector_size(4 * LANES)));
 typedef float vfloat_in_memory __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t vint __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vbits __attribute__((vector_size(4 * LANES)));
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
 
 ALWAYS_INLINE vfloat vsplat(float x)
 {

@@ -7,6 +7,7 @@
 extern const meros_network_ops LEVELLED(network_ops);
 extern const meros_scan_ops LEVELLED(scan_ops);
 void LEVELLED(align)(meros_device *device, const meros_align_job *job);
+void LEVELLED(align_wide)(meros_device *device, const meros_align_job *job);
 
 static void wait_for_nothing(meros_device *device)
 {
@@ -43,4 +44,5 @@ const meros_ops LEVELLED(ops) = {
     .network = &LEVELLED(network_ops),
     .scan = &LEVELLED(scan_ops),
     .align = LEVELLED(align),
+    .align_wide = LEVELLED(align_wide),
 };
