@@ -122,6 +122,7 @@ TEAM_ANYWHERE size_t lay_out(workspace *w, char *memory, int query_length, int t
     w->kept_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->best_matches = (match *)carve(memory, &used, sizeof(match) * shorter);
     w->features = (char *)carve(memory, &used, FEATURE_BYTES * (size_t)(shorter + LANES));
+    /* A lane's value for every second row, or two values for every row. */
     w->edge = (float *)carve(memory, &used, sizeof(float) * (LANES < 4 ? 4 : LANES) * (query_length / 2 + 6));
     w->seed_scores = (float *)carve(memory, &used, sizeof(float) * MAX_FRAGMENT_PAIRS);
     w->visits = (visit *)carve(memory, &used, sizeof(visit) * MAX_VISITS);
