@@ -166,10 +166,15 @@ static inline void run_job(meros_device *device, meros_align_job job)
     require(meros_device_align(device, &job, &err), &err);
 }
 
+static inline double d0_of(int length)
+{
+    return length > 21 ? fmax(0.5, 1.24 * cbrt(length - 15) - 1.8) : 0.5;
+}
+
 static inline double tm_score(const chain_set *set, meros_pair pair, const int32_t *partner, const meros_transform *t,
                               int length)
 {
-    const double d0 = length > 21 ? fmax(0.5, 1.24 * cbrt(length - 15) - 1.8) : 0.5;
+    const double d0 = d0_of(length);
     double sum = 0;
     for (int i = 0; i < length_of(set, pair.query); i++) {
         if (partner[i] < 0) continue;

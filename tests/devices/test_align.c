@@ -17,6 +17,12 @@ static void check_planted(int p, int gap, int gap_end, bool fast)
           wrong, r->t_tm, r->rmsd);
 }
 
+static void check_results(const int *lengths, int planted, int missing, bool fast)
+{
+    audit(&list, &set);
+    for (int p = 0; p < planted; p++) check_planted(p, lengths[p] * 2 / 5, lengths[p] * 2 / 5 + missing, fast);
+}
+
 int main(int argc, char **argv)
 {
     meros_device *device = open_test_device(argc, argv);
@@ -32,15 +38,14 @@ int main(int argc, char **argv)
         const int query = add_protein(&set, 20 + 5 * p);
         add_pair(&list, &set, query, add_protein(&set, 45 + 37 * p % 250));
     }
-    for (int run = 0; run < (device->is_host ? 3 : 2); run++) {
-        const bool fast = run == 1, is_double = run == 2;
-        const meros_align_job job = job_of(&list, &set, fast);
-        if (is_double)
-            device->ops->align_wide(device, &job);
-        else
-            run_job(device, job);
-        audit(&list, &set);
-        for (int p = 0; p < planted; p++) check_planted(p, lengths[p] * 2 / 5, lengths[p] * 2 / 5 + missing, fast);
+    for (int fast = 0; fast <= 1; fast++) {
+        run_job(device, job_of(&list, &set, fast));
+        check_results(lengths, planted, missing, fast);
+    }
+    if (device->ops->align_wide) {
+        const meros_align_job job = job_of(&list, &set, false);
+        device->ops->align_wide(device, &job);
+        check_results(lengths, planted, missing, false);
     }
     meros_device_close(device);
     return check_failures != 0;

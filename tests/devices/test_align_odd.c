@@ -65,25 +65,25 @@ static void check_distant(meros_device *device)
 
 enum { FLATTENED, MIRRORED, DOUBLED, WITH_STRAYS, TORN, DISTORTIONS };
 
-static int add_distorted(int original, int how)
+static int add_distorted(int original, int how, double away)
 {
     const int chain = add_copy(&set, original, 0, 0, 0, 0), length = length_of(&set, chain);
     for (int i = 0; i < length; i++) {
         vector at = residue(&set, chain, how == DOUBLED ? i - i % 2 : i);
         at.at[0] *= how == FLATTENED ? 0 : how == MIRRORED ? -1 : 1;
         const bool is_moved = (how == WITH_STRAYS && i % 10 == 9) || (how == TORN && 4 * i >= 3 * length);
-        set_residue(&set, chain, i, plus(at, is_moved ? 2000 : 0, (vector){{1, 1, 1}}));
+        set_residue(&set, chain, i, plus(at, is_moved ? away : 0, (vector){{1, 1, 1}}));
     }
     return chain;
 }
 
 /* What stayed in place is found, and a mirror image is not. */
-static void check_distorted(meros_device *device)
+static void check_distorted(meros_device *device, double away)
 {
     list.count = 0;
     for (int p = 0; p < (is_emulated(device) ? 1 : 12) * DISTORTIONS; p++) {
         const int chain = add_protein(&set, 60 + (int)(meros_random(&set.seed) % 90));
-        const int distorted = add_distorted(chain, p % DISTORTIONS);
+        const int distorted = add_distorted(chain, p % DISTORTIONS, away);
         add_pair(&list, &set, p % 2 ? chain : distorted, p % 2 ? distorted : chain);
     }
     run_job(device, job_of(&list, &set, false));
@@ -104,7 +104,7 @@ static void check_distorted(meros_device *device)
 static void check_wide(meros_device *device)
 {
     enum { DOMAIN = 40, LENGTH = 2 * DOMAIN };
-    const double tethers[] = {29000, 0, 10000, 4000, 0, 2100, 1900}, noise = 0.5, d0 = 1.24 * cbrt(LENGTH - 15) - 1.8;
+    const double tethers[] = {29000, 0, 10000, 4000, 0, 2100, 1900}, noise = 0.5, d0 = d0_of(LENGTH);
     const int count = is_emulated(device) ? 3 : (int)(sizeof tethers / sizeof *tethers);
     list.count = 0;
     for (int p = 0; p < count; p++) {
@@ -161,9 +161,11 @@ int main(int argc, char **argv)
     run_job(device, job_of(&list, &set, false));
     check_small(device);
     check_distant(device);
-    check_distorted(device);
+    check_distorted(device, 2000);
     check_wide(device);
     check_long(device, is_emulated(device) ? 300 : 10000);
+    set.count = 0;
+    check_distorted(device, 500); /* near enough for single precision */
     meros_device_close(device);
     return check_failures != 0;
 }
